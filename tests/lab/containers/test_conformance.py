@@ -72,15 +72,13 @@ def reports(database, table, rewrite):
     """`rewrite` takes the table and the switch, and returns the table as it is shown."""
 
     def plant(twin, _):
-        read = twin.read_database
+        read = twin.read_table
 
-        def read_database(name):
-            tables = read(name)
-            if name == database:
-                tables[table] = rewrite(tables.get(table, {}), twin)
-            return {name: rows for name, rows in tables.items() if rows}
+        def read_table(name, asked, keys=None):
+            rows = read(name, asked, keys)
+            return rewrite(rows, twin) if (name, asked) == (database, table) else rows
 
-        twin.read_database = read_database
+        twin.read_table = read_table
 
     return plant
 

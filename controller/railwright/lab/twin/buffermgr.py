@@ -37,7 +37,7 @@ class BufferManager:
             elif table == "CABLE_LENGTH" and self._release.follows_cable_length:
                 ports += [port for port in entry or () if text(old, port) != text(entry, port)]
         writes: Changes = {}
-        for port in ports:
+        for port in dict.fromkeys(ports):
             writes |= self._lossless_groups(after, port)
         return {at: entry for at, entry in writes.items() if entry != lookup(after, *at)}
 

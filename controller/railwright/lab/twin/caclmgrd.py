@@ -43,20 +43,27 @@ class ControlPlane:
     """Rebuilds the chain when an ACL changes but, like caclmgrd, not when an address does."""
 
     def __init__(self) -> None:
-        self.chain: list[Rule] = []
-        """The first match decides. A packet that matches no rule is accepted."""
+        self._built_from: Config = {}
+        self._login_chain: list[Rule] = []
+        """The chain without its many rules for the switch's own addresses."""
         self.has_crashed = False
         """caclmgrd looks up the table of each changed rule, and crashes if the table is gone."""
+
+    @property
+    def chain(self) -> list[Rule]:
+        """The first match decides. A packet that matches no rule is accepted."""
+        return input_chain(self._built_from)
 
     def notice(self, config: Config, changes: Changes) -> None:
         tables = [
             lookup(config, "ACL_TABLE", name)
             for name in {key.partition("|")[0] for table, key in changes if table == "ACL_RULE"}
         ]
-        self.has_crashed |= bool(self.chain) and None in tables
+        self.has_crashed |= bool(self._login_chain) and None in tables
         is_due = any(text(table, "type") == "CTRLPLANE" for table in tables)
-        if is_due or not self.chain or any(table == "ACL_TABLE" for table, _ in changes):
-            self.chain = input_chain(config)
+        if is_due or not self._login_chain or any(table == "ACL_TABLE" for table, _ in changes):
+            self._built_from = config
+            self._login_chain = input_chain({t: config[t] for t in config.keys() - _ADDRESSED})
 
     def accepts(
         self,
@@ -71,7 +78,7 @@ class ControlPlane:
         sender = ip_address(source)
         matching = (
             rule
-            for rule in self.chain
+            for rule in self._login_chain
             if rule.version == sender.version
             and rule.protocol in ("", protocol)
             and not (rule.established or rule.destination or (rule.last_hop and ttl > 1))

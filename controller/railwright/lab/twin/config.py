@@ -8,7 +8,8 @@ from collections.abc import Mapping
 
 Value = str | list[str]
 Entry = dict[str, Value]
-Config = dict[str, dict[str, Entry]]
+Table = dict[str, Entry]
+Config = dict[str, Table]
 
 EntryId = tuple[str, str]
 """An entry's table and key."""
@@ -66,7 +67,9 @@ def diff(old: Config, new: Config) -> Changes:
     changes: Changes = {}
     for table in old | new:
         before, after = old.get(table, {}), new.get(table, {})
-        if before is not after and before != after:
+        if not before:
+            changes.update({(table, key): entry for key, entry in after.items()})
+        elif before is not after and before != after:
             changes.update({(table, key): None for key in before if key not in after})
             changes.update({(table, k): e for k, e in after.items() if e != before.get(k)})
     return changes

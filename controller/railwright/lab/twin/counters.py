@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from railwright.lab.twin.config import Config, Entry
+from railwright.lab.twin.config import Entry, Table
 
 # An object's id carries its SAI type above the low 48 bits.
 TABLE_IDS, COUNTER_IDS = 0x7 << 48, 0x9 << 48
@@ -22,37 +22,36 @@ class RuleCounter:
     unpolled: float = 0.0
 
 
-def counters_db(
-    counters: Mapping[str, RuleCounter], capacity: int | None, *, polled: bool
-) -> Config:
+def rule_map(counters: Mapping[str, RuleCounter]) -> Table:
     ids: Entry = {rule.replace("|", ":", 1): oid(each.id) for rule, each in counters.items()}
-    hits: dict[str, Entry] = {
+    return {"": ids} if ids else {}
+
+
+def rule_hits(counters: Mapping[str, RuleCounter]) -> Table:
+    return {
         oid(counter.id): {
             "SAI_ACL_COUNTER_ATTR_PACKETS": str(counter.packets),
             "SAI_ACL_COUNTER_ATTR_BYTES": str(counter.packets * _PACKET_BYTES),
         }
         for counter in counters.values()
     }
-    return {
-        "ACL_COUNTER_RULE_MAP": {"": ids} if ids else {},
-        "COUNTERS": hits if polled else {},
-        "CRM": {} if capacity is None else _resources(counters, capacity),
-    }
 
 
-def asic_db(counters: Mapping[str, RuleCounter]) -> Config:
-    objects: dict[str, Entry] = {}
+def asic_state(counters: Mapping[str, RuleCounter]) -> Table:
+    objects: Table = {}
     for counter in counters.values():
         objects[f"SAI_OBJECT_TYPE_ACL_COUNTER:{oid(counter.id)}"] = {
             "SAI_ACL_COUNTER_ATTR_TABLE_ID": oid(counter.table_id),
             "SAI_ACL_COUNTER_ATTR_ENABLE_BYTE_COUNT": "true",
             "SAI_ACL_COUNTER_ATTR_ENABLE_PACKET_COUNT": "true",
         }
-    return {"ASIC_STATE": objects}
+    return objects
 
 
-def _resources(counters: Mapping[str, RuleCounter], capacity: int) -> dict[str, Entry]:
+def acl_usage(counters: Mapping[str, RuleCounter], capacity: int | None) -> Table:
     """Builds CRM's ACL usage. Tables share one capacity, so each reports all that is free."""
+    if capacity is None:
+        return {}
     return {
         f"ACL_TABLE_STATS:{table_id:#x}": {
             "crm_stats_acl_entry_used": str(used),

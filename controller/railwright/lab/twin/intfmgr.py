@@ -13,6 +13,8 @@ from railwright.lab.twin.links import ADDRESSED
 from railwright.lab.twin.packets import is_within
 
 _TABLES = (*ADDRESSED, "LOOPBACK_INTERFACE", "VLAN_SUB_INTERFACE")
+_IN_DEFAULT_VRF: Entry = {"vrf": ""}
+_OK: Entry = {"state": "ok"}
 
 
 class InterfaceManager:
@@ -58,8 +60,8 @@ class InterfaceManager:
 
     def state_table(self) -> dict[str, Entry]:
         """Builds STATE_DB's INTERFACE_TABLE."""
-        ports: dict[str, Entry] = {key.partition("|")[0]: {"vrf": ""} for key in self.addresses}
-        return ports | {key: {"state": "ok"} for key in self.addresses}
+        ports = (key.partition("|")[0] for key in self.addresses)
+        return dict.fromkeys(ports, _IN_DEFAULT_VRF) | dict.fromkeys(self.addresses, _OK)
 
     def neighbour_table(self) -> dict[str, Entry]:
         """Builds APPL_DB's NEIGH_TABLE."""
@@ -75,5 +77,5 @@ class InterfaceManager:
         self.addresses.pop(key, None)
         port = key.partition("|")[0]
         # The kernel flushes a port's ARP entries only when its last IPv4 address is removed.
-        if ":" not in key and all(":" in subnet for subnet in self._subnets(port)):
+        if self.neighbours and ":" not in key and all(":" in each for each in self._subnets(port)):
             self.neighbours = {(p, ip) for p, ip in self.neighbours if p != port or ":" in ip}

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from railwright.lab.twin.config import Changes, Config, Entry, lookup, text
+from railwright.lab.twin.config import Changes, Config, Entry, Value, lookup, text
 from railwright.lab.twin.counters import RuleCounter, oid
 from railwright.lab.twin.watchdog import Watchdog
 
@@ -44,11 +44,14 @@ _POLLS = {
     "QUEUE_WATERMARK": _Poll(_QUEUES, 60, _QUEUE_STAT, _GROUP_PEAKS[:1], _WATERMARKS),
     "PG_WATERMARK": _Poll(_GROUPS, 60, _GROUP_STAT, _GROUP_PEAKS, _WATERMARKS),
 }
+METERED_TABLES = ("COUNTERS", _WATERMARKS, *(f"COUNTERS_{kind}_NAME_MAP" for kind in _SAI_TYPES))
 _RULE_SECONDS = 10
 _READ = {"FLEX_COUNTER_TABLE", "PFC_WD", "PORT", "PORT_QOS_MAP"}
 
 Readings = dict[tuple[str, str], float]
 """Values by object name, such as Ethernet0 or Ethernet0:3, and statistic (without its prefix)."""
+_Watches = tuple[tuple[tuple[str, int], tuple[tuple[str, Value], ...]], ...]
+"""Each watched queue's port and index, and the watchdog's fields for it."""
 
 
 @dataclass
@@ -122,7 +125,8 @@ class Meters:
             counted[key] = max(before, rate) if is_peak else before + rate * seconds
 
     def _build(self, ports: tuple[str, ...]) -> Config:
-        idle = _idle_tables(ports, frozenset(self._polled))
+        watches = tuple((at, (*w.entry().items(),)) for at, w in self.watchdog.queues.items())
+        idle = _watched_tables(ports, frozenset(self._polled), watches)
         changed: Config = {"COUNTERS": {}, _WATERMARKS: {}}
 
         def entry(table: str, objects: str, name: str) -> Entry:
@@ -136,9 +140,7 @@ class Meters:
             poll = _POLLS[group]
             for (name, stat), value in readings.items():
                 entry(poll.table, poll.objects, name)[poll.prefix + stat] = str(int(value + 1e-6))
-        for (port, index), watch in self.watchdog.queues.items():
-            entry("COUNTERS", _QUEUES, f"{port}:{index}").update(watch.entry())
-        return idle | {table: idle[table] | entries for table, entries in changed.items()}
+        return idle | {table: idle[table] | rows for table, rows in changed.items() if rows}
 
 
 def is_polled(config: Config, group: str) -> bool:
@@ -154,6 +156,17 @@ def _period(config: Config, group: str, default: int) -> float:
 def _ids(ports: tuple[str, ...], objects: str) -> Entry:
     names = ports if objects == _PORTS else [f"{p}:{n}" for p in ports for n in PRIORITIES]
     return {name: oid((_SAI_TYPES[objects] << 48) + n) for n, name in enumerate(names, 2)}
+
+
+@lru_cache(maxsize=64)
+def _watched_tables(ports: tuple[str, ...], groups: frozenset[str], watches: _Watches) -> Config:
+    """Adds the PFC watchdog's fields, which are also the same on like switches until a storm."""
+    idle, ids = _idle_tables(ports, groups), _ids(ports, _QUEUES)
+    counters = dict(idle["COUNTERS"])
+    for (port, index), fields in watches:
+        if key := text(ids, f"{port}:{index}"):
+            counters[key] = counters.get(key, {}) | dict(fields)
+    return idle | {"COUNTERS": counters}
 
 
 @lru_cache(maxsize=64)

@@ -4,11 +4,13 @@ A peer that is another simulated switch advertises its own subnets and no others
 advertises a default route. Route maps are not applied.
 """
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from ipaddress import ip_interface
+from socket import inet_aton, inet_ntoa
 from typing import TYPE_CHECKING, NamedTuple
 
 from railwright.lab.twin import links
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 
 ADDRESS_TABLES = (*links.ADDRESSED, "LOOPBACK_INTERFACE", "VOQ_INBAND_INTERFACE")
 _DEFAULTS = {4: "0.0.0.0/0", 6: "::/0"}
+_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+_IPV4 = re.compile(rf"((?:{_OCTET}\.){{3}}{_OCTET})(?:/(3[0-2]|[12]?[0-9]))?")
 
 
 class _Address(NamedTuple):
@@ -40,7 +44,7 @@ class AddressIndex:
     def __init__(self, switches: Iterable["TwinSwitch"]) -> None:
         self.changed = set(switches)
         """The switches whose addresses must be indexed again."""
-        self._owners: dict[str, set[TwinSwitch]] = defaultdict(set)
+        self._owners: dict[str, list[TwinSwitch]] = defaultdict(list)
         self._owned: dict[TwinSwitch, list[str]] = {}
         for switch in self.changed:
             switch.routes.address_index = self
@@ -49,10 +53,10 @@ class AddressIndex:
         while self.changed:
             switch = self.changed.pop()
             for old in self._owned.get(switch, ()):
-                self._owners[old].discard(switch)
-            self._owned[switch] = [address.ip for _, address in _addresses(switch.config)]
+                self._owners[old].remove(switch)
+            self._owned[switch] = [*{address.ip for _, address in _addresses(switch.config)}]
             for new in self._owned[switch]:
-                self._owners[new].add(switch)
+                self._owners[new].append(switch)
         return self._owners.get(ip, ())
 
 
@@ -75,9 +79,9 @@ class Routes:
 
     def table(self, keys: Collection[str] | None = None) -> dict[str, Entry]:
         """Builds ROUTE_TABLE, or only its entries for `keys`."""
-        found = defaultdict(list)
+        found, keys = defaultdict(list), None if keys is None else set(keys)
         for hop in self._hops():
-            for key in hop.prefixes if keys is None else (k for k in keys if k in hop.prefixes):
+            for key in hop.prefixes if keys is None else keys.intersection(hop.prefixes):
                 found[key].append(hop)
         routes = {key: self._route(hops) for key, hops in found.items()}
         for name, address in _addresses(self._switch.config):
@@ -168,8 +172,21 @@ def _addresses(config: Config) -> Iterable[tuple[str, _Address]]:
                 yield name, address
 
 
-@lru_cache(maxsize=1 << 18)
+@lru_cache(maxsize=1 << 16)
 def _parsed(prefix: str) -> _Address | None:
+    return _parsed_ipv4(prefix) or _parsed_any(prefix)
+
+
+def _parsed_ipv4(prefix: str) -> _Address | None:
+    """Parses the usual spelling, several times faster than `ipaddress` does."""
+    if not (found := _IPV4.fullmatch(prefix)):
+        return None
+    ip, spare = found[1], 32 - int(found[2] or 32)
+    first = int.from_bytes(inet_aton(ip)) >> spare << spare
+    return _Address(4, ip, f"{inet_ntoa(first.to_bytes(4))}/{found[2]}" if spare else ip)
+
+
+def _parsed_any(prefix: str) -> _Address | None:
     try:
         address = ip_interface(prefix)
     except ValueError:

@@ -8,17 +8,26 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from railwright.lab.twin import links
+from railwright.lab.twin import counters, links
 from railwright.lab.twin.aclorch import AclOrch
 from railwright.lab.twin.buffermgr import BufferManager, HeadroomRows
 from railwright.lab.twin.caclmgrd import ControlPlane
 from railwright.lab.twin.clock import Clock
-from railwright.lab.twin.config import Changes, Config, Entry, diff, is_up, lookup, metadata, write
-from railwright.lab.twin.counters import asic_db, counters_db
+from railwright.lab.twin.config import (
+    Changes,
+    Config,
+    Entry,
+    Table,
+    diff,
+    is_up,
+    lookup,
+    metadata,
+    write,
+)
 from railwright.lab.twin.errors import Cause, SetError
 from railwright.lab.twin.gcu import GenericConfigUpdater
 from railwright.lab.twin.intfmgr import InterfaceManager
-from railwright.lab.twin.meters import Meters, Rates, is_polled
+from railwright.lab.twin.meters import METERED_TABLES, Meters, Rates, is_polled
 from railwright.lab.twin.model import Validator
 from railwright.lab.twin.packets import Header, is_deny_rule, rules_hit
 from railwright.lab.twin.patch import Operation
@@ -27,6 +36,17 @@ from railwright.lab.twin.request import SetOps, build_patch, stages_for_reboot
 from railwright.lab.twin.routes import Routes
 from railwright.lab.twin.switchorch import SwitchOrch
 from railwright.lab.twin.timing import MOVE_SECONDS
+
+_TABLES = {
+    "STATE_DB": (
+        *("ACL_TABLE_TABLE", "ACL_RULE_TABLE", "NEIGH_STATE_TABLE", "INTERFACE_TABLE"),
+        *("SWITCH_CAPABILITY", "BUFFER_MAX_PARAM_TABLE"),
+    ),
+    "APPL_DB": ("PORT_TABLE", "NEIGH_TABLE", "LLDP_ENTRY_TABLE"),
+    "COUNTERS_DB": (*METERED_TABLES, "ACL_COUNTER_RULE_MAP", "CRM"),
+    "ASIC_DB": ("ASIC_STATE",),
+}
+"""What reading a whole database returns."""
 
 
 @dataclass
@@ -124,40 +144,23 @@ class TwinSwitch:
 
     def read_database(self, name: str) -> Config:
         """Reads a database other than CONFIG_DB, without routes. A keyless hash has the key ""."""
-        tables: Config = {}
-        if name == "STATE_DB":
-            tables = self._state_db()
-        elif name == "APPL_DB":
-            live = self._live_ports()
-            tables = {
-                "PORT_TABLE": links.port_table(self.config, live),
-                "NEIGH_TABLE": self.interfaces.neighbour_table(),
-                "LLDP_ENTRY_TABLE": {port: e for port, e in self.lldp.items() if port in live},
-            }
-            for port in self._link_changes.keys() & tables["PORT_TABLE"].keys():
-                tables["PORT_TABLE"][port]["flap_count"] = str(self._link_changes[port])
-        elif name == "COUNTERS_DB":
-            polled, metered = is_polled(self.config, "ACL"), self.meters.tables(self.config)
-            rules = counters_db(self._acls.counters(), self._acl_capacity, polled=polled)
-            tables = metered | rules | {"COUNTERS": metered["COUNTERS"] | rules["COUNTERS"]}
-            if "BGP_NEIGHBOR" in self.config:
-                tables["CRM"] |= {"STATS": self.routes.usage()}
-        elif name == "ASIC_DB":
-            tables = asic_db(self._acls.counters())
+        tables = {table: self.read_table(name, table) for table in _TABLES.get(name, ())}
         return {table: entries for table, entries in tables.items() if entries}
 
-    def read_table(
-        self, database: str, table: str, keys: Collection[str] | None = None
-    ) -> dict[str, Entry]:
+    def read_table(self, database: str, table: str, keys: Collection[str] | None = None) -> Table:
         """Reads one table of any database, routes included. Keys not in `keys` may be left out."""
-        match database, table:
-            case "CONFIG_DB", _:
+        match database:
+            case "CONFIG_DB":
                 return self.config.get(table, {})
-            case "APPL_DB", "ROUTE_TABLE":
-                return self.routes.table(keys)
-            case "APPL_DB", "NEXTHOP_GROUP_TABLE":
-                return self.routes.groups
-        return self.read_database(database).get(table, {})
+            case "STATE_DB":
+                return self._state_table(table)
+            case "APPL_DB":
+                return self._application_table(table, keys)
+            case "COUNTERS_DB":
+                return self._counters_table(table, keys)
+            case "ASIC_DB" if table == "ASIC_STATE":
+                return counters.asic_state(self._acls.counters())
+        return {}
 
     def sessions(self) -> dict[str, Entry]:
         """Returns each BGP session's actual state, by peer."""
@@ -177,10 +180,10 @@ class TwinSwitch:
         """
         if port not in self._live_ports():
             return False
-        programmed, counters = self.programmed(), self._acls.counters()
+        programmed, by_rule = self.programmed(), self._acls.counters()
         hit = list(rules_hit(programmed, port, destination_ip, header))
         for key in hit:
-            counters[key].packets += packets
+            by_rule[key].packets += packets
         return not any(is_deny_rule(programmed["ACL_RULE"][key]) for key in hit)
 
     def forwarding_state(self) -> object:
@@ -303,25 +306,61 @@ class TwinSwitch:
         if self._headroom_rows is not None and metadata(self.saved, "buffer_model") != "dynamic":
             self._buffers = BufferManager(self.release, self._headroom_rows)
         auto_program, self.auto_program = self.auto_program, programmed
-        self._write(diff({}, self.saved))
+        # Using the saved tables themselves spares a copy of each.
+        tables = {name: table for name, table in self.saved.items() if table}
+        self._change_to(tables, diff({}, tables))
         self.auto_program, self._is_starting = auto_program, not programmed
 
     def _live_ports(self) -> Collection[str]:
         return links.live_ports(self.config, self.dead_links)
 
-    def _state_db(self) -> Config:
+    def _state_table(self, table: str) -> Table:
         if self._is_starting and not self.read_state()["ACL_TABLE_TABLE"]:
             return {}
-        # Only bgpmon writes the table, and it does not run beside frrcfgd.
-        sessions = self._left_by_bgpmon if links.runs_frrcfgd(self.config) else self.sessions()
-        tables = self.read_state() | {"NEIGH_STATE_TABLE": sessions}
-        tables["INTERFACE_TABLE"] = self.interfaces.state_table()
-        if self._capabilities:
-            tables["SWITCH_CAPABILITY"] = {"switch": {**self._capabilities}}
-        if self._max_headroom is not None:
-            limit: Entry = {"max_headroom_size": str(self._max_headroom)}
-            tables["BUFFER_MAX_PARAM_TABLE"] = dict.fromkeys(self.config.get("PORT", ()), limit)
-        return tables
+        match table:
+            case "NEIGH_STATE_TABLE":
+                # Only bgpmon writes the table, and it does not run beside frrcfgd.
+                return self._left_by_bgpmon if links.runs_frrcfgd(self.config) else self.sessions()
+            case "INTERFACE_TABLE":
+                return self.interfaces.state_table()
+            case "SWITCH_CAPABILITY" if self._capabilities:
+                return {"switch": {**self._capabilities}}
+            case "BUFFER_MAX_PARAM_TABLE" if self._max_headroom is not None:
+                limit: Entry = {"max_headroom_size": str(self._max_headroom)}
+                return dict.fromkeys(self.config.get("PORT", ()), limit)
+        return self.read_state().get(table, {})
+
+    def _application_table(self, table: str, keys: Collection[str] | None) -> Table:
+        match table:
+            case "PORT_TABLE":
+                ports = links.port_table(self.config, self._live_ports())
+                for port in self._link_changes.keys() & ports.keys():
+                    ports[port]["flap_count"] = str(self._link_changes[port])
+                return ports
+            case "NEIGH_TABLE":
+                return self.interfaces.neighbour_table()
+            case "LLDP_ENTRY_TABLE":
+                live = self._live_ports()
+                return {port: entry for port, entry in self.lldp.items() if port in live}
+            case "ROUTE_TABLE":
+                return self.routes.table(keys)
+            case "NEXTHOP_GROUP_TABLE":
+                return self.routes.groups
+        return {}
+
+    def _counters_table(self, table: str, keys: Collection[str] | None) -> Table:
+        match table:
+            case "ACL_COUNTER_RULE_MAP":
+                return counters.rule_map(self._acls.counters())
+            case "CRM":
+                usage = counters.acl_usage(self._acls.counters(), self._acl_capacity)
+                if "BGP_NEIGHBOR" in self.config and (keys is None or "STATS" in keys):
+                    usage["STATS"] = self.routes.usage()
+                return usage
+            case "COUNTERS" if is_polled(self.config, "ACL"):
+                metered = self.meters.tables(self.config)[table]
+                return metered | counters.rule_hits(self._acls.counters())
+        return self.meters.tables(self.config).get(table, {})
 
     def _complete(self, pending: PendingSet) -> None:
         while not pending.done:
@@ -373,9 +412,12 @@ class TwinSwitch:
             self.history.append(self.config)
 
     def _write(self, changes: Changes) -> None:
+        self._change_to(write(self.config, changes), changes)
+
+    def _change_to(self, config: Config, changes: Changes) -> None:
         if ("DEVICE_METADATA", "localhost") in changes and not links.runs_frrcfgd(self.config):
             self._left_by_bgpmon = self.sessions()
-        before, self.config = self.config, write(self.config, changes)
+        before, self.config = self.config, config
         self.routes.notice(table for table, _ in changes)
         for (table, port), entry in changes.items():
             is_live_port = table == "PORT" and port not in self.dead_links

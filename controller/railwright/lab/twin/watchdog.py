@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from railwright.lab.twin.config import Changes, Config, Entry, integer, lookup, numbers, text
 
 
-@dataclass
+@dataclass(slots=True)
 class Watch:
     action: str = "drop"
     detection_seconds: float = 0.0

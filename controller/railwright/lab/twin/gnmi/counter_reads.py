@@ -1,11 +1,11 @@
 """SONiC's legacy gNMI reader for COUNTERS_DB: resolves paths and reads their values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from grpc import StatusCode
 
-from railwright.lab.twin.config import lookup
+from railwright.lab.twin.config import Entry, Table
 from railwright.lab.twin.gnmi.status import Rejected
 from railwright.lab.twin.gnmi.virtual import HOST, Location, VirtualPaths
 from railwright.lab.twin.patch import Path
@@ -50,14 +50,14 @@ class CounterReader:
 
     def read(self, places: Sequence[Location]) -> Any:
         """Returns the current values, or None for a single field that is absent."""
-        namespaces = {place.namespace for place in places}
-        databases = {n: self._switches[n].read_database("COUNTERS_DB") for n in namespaces}
+        keys = {place.key for place in places}
+        tables = {at: self._table(*at, keys) for at in {place[:2] for place in places}}
         found: dict[str, Any] = {}
         for namespace, table, key, field, label in places:
             if table == "COUNTERS" and not key and not field:
-                return databases[namespace].get(table, {})
+                return tables[namespace, table]
             # Without a key, any other table is read as a single hash.
-            entry = lookup(databases[namespace], table, key) or {}
+            entry = tables[namespace, table].get(key) or {}
             if not label:
                 return entry.get(field) if field else entry
             if field:
@@ -67,15 +67,20 @@ class CounterReader:
                 found[label] = entry
         return found
 
+    def _table(self, namespace: str, table: str, keys: Collection[str]) -> Table:
+        return self._switches[namespace].read_table("COUNTERS_DB", table, keys)
+
     def _real(self, path: Path, namespace: str) -> Location:
         """Resolves a non-virtual path. Releases differ in how they tell a key from a field."""
-        database = self._switches[namespace].read_database("COUNTERS_DB")
         expects_keys = self._release.reports_absent_keys
 
+        def lookup(table: str, key: str) -> Entry | None:
+            return self._table(namespace, table, [key]).get(key)
+
         def is_field(table: str, key: str, last: str) -> bool:
-            if lookup(database, table, f"{key}:{last}" if key else last):
+            if lookup(table, f"{key}:{last}" if key else last):
                 return False
-            return not expects_keys or last in (lookup(database, table, key) or ())
+            return not expects_keys or last in (lookup(table, key) or ())
 
         if not 1 <= len(path) <= 4:
             raise Rejected(StatusCode.NOT_FOUND, "Invalid db table Path")
@@ -84,7 +89,7 @@ class CounterReader:
             place = Location(namespace, table, ":".join(names[:-1]), names[-1])
         else:
             place = Location(namespace, table, ":".join(names))
-        if place.key and not expects_keys and not lookup(database, table, place.key):
+        if place.key and not expects_keys and not lookup(table, place.key):
             raise _no_entry(place)
         return place
 

@@ -99,10 +99,12 @@ def separator_of(database: str) -> str:
 
 def as_hash(entry: Entry) -> Entry:
     """Encodes an entry as Redis stores it."""
+    if list not in map(type, entry.values()):
+        return entry or {"NULL": "NULL"}
     fields: Entry = {}
     for field, value in entry.items():
         if isinstance(value, list):
             fields[f"{field}@"] = ",".join(value)
         else:
             fields[field] = value
-    return fields or {"NULL": "NULL"}
+    return fields

@@ -67,7 +67,7 @@ class Stream:
                 await self._send(feed, found)
             elif feed.last:
                 await self._send(feed, None)
-            feed.last = found
+            feed.last = bool(found)
         await self._emit(_SYNC)
         return True
 

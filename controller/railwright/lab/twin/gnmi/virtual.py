@@ -1,7 +1,9 @@
 """SONiC's virtual gNMI paths into COUNTERS_DB, and the name maps that resolve them."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
 
 from railwright.lab.twin.config import lookup, numbers, text
 from railwright.lab.twin.patch import Path
@@ -30,7 +32,7 @@ class VirtualPaths:
     def __init__(self, namespaces: Mapping[str, TwinSwitch]) -> None:
         self._release = namespaces[HOST].release
         self._asics = {n: s for n, s in namespaces.items() if n != HOST} or namespaces
-        self._maps: dict[str, dict[str, str]] = {}
+        self._maps: dict[str, Mapping[str, Any]] = {}
         self._aliases: dict[str, str] = {}
         self._namespaces: dict[str, str] = {}
         self._watched: dict[str, str] = {}
@@ -39,11 +41,11 @@ class VirtualPaths:
         """Loads the name maps, as every COUNTERS_DB request does. Non-empty maps never reload."""
         if self._maps and self._release.loads_name_maps_once:
             return
-        databases = [switch.read_database("COUNTERS_DB") for switch in self._asics.values()]
         for table in (_PORTS, _QUEUES, _GROUPS, _RULES):
             if not self._maps.get(table):
-                found = (lookup(database, table, "") or {} for database in databases)
-                self._maps[table] = {name: str(i) for ids in found for name, i in ids.items()}
+                found = (each.read_table("COUNTERS_DB", table) for each in self._asics.values())
+                # Like switches share their maps, and a lone ASIC's is not copied.
+                self._maps[table] = reduce(or_, (hashes.get("", {}) for hashes in found))
         for namespace, switch in () if self._aliases else self._asics.items():
             for port, entry in switch.config.get("PORT", {}).items():
                 self._aliases[port] = text(entry, "alias") or port

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from grpc import StatusCode
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 from pygnmi.spec.v080 import gnmi_pb2 as gnmi
 
 from railwright.lab.twin.gnmi.card import Card
@@ -20,12 +20,13 @@ from railwright.lab.twin.switch import TwinSwitch
 
 MESSAGE_LIMIT = 4 * 2**20
 _NATIVE = "sonic-db"
+_ENCODINGS = (gnmi.JSON, gnmi.JSON_IETF, gnmi.PROTO)
 
 
 def capabilities() -> gnmi.CapabilityResponse:
     return gnmi.CapabilityResponse(
         supported_models=[gnmi.ModelData(name=_NATIVE, organization="SONiC", version="0.1.0")],
-        supported_encodings=[gnmi.JSON, gnmi.JSON_IETF, gnmi.PROTO],
+        supported_encodings=_ENCODINGS,
         gNMI_version="0.7.0",
     )
 
@@ -54,7 +55,7 @@ def answer_get(card: Card, request: gnmi.GetRequest) -> gnmi.GetResponse:
     if request.type != gnmi.GetRequest.ALL:
         kind = gnmi.GetRequest.DataType.Name(request.type)
         raise Rejected(StatusCode.UNIMPLEMENTED, f"unsupported request type: {kind}")
-    if request.encoding not in capabilities().supported_encodings:
+    if request.encoding not in _ENCODINGS:
         encoding = gnmi.Encoding.Name(request.encoding)
         raise Rejected(StatusCode.UNIMPLEMENTED, f"unsupported encoding: {encoding}")
 
@@ -92,10 +93,7 @@ def timestamp(switch: TwinSwitch) -> int:
 
 
 def encode_legacy(node: Any) -> gnmi.TypedValue | None:
-    if isinstance(node, str):
-        return gnmi.TypedValue(string_val=node)
-    # COUNTERS is half a megabyte, which the json module takes several times as long to encode.
-    return None if node is None else gnmi.TypedValue(json_ietf_val=to_json(node))
+    return gnmi.TypedValue(string_val=node) if isinstance(node, str) else _encode(node)
 
 
 def decode_set(request: gnmi.SetRequest) -> SetOps:
@@ -141,7 +139,15 @@ def _get_native(
     if request.encoding != gnmi.JSON_IETF:
         encoding = gnmi.Encoding.Name(request.encoding)
         raise Rejected(StatusCode.NOT_FOUND, f"Unknown encoding {encoding}")
-    encoded = json.dumps(node, separators=(",", ":")).encode()
+    return _encode(node)
+
+
+def _encode(node: Any) -> gnmi.TypedValue | None:
+    """The json module is several times slower, but only it can write half of a surrogate pair."""
+    try:
+        encoded = to_json(node)
+    except PydanticSerializationError:
+        encoded = json.dumps(node, separators=(",", ":")).encode()
     return None if node is None else gnmi.TypedValue(json_ietf_val=encoded)
 
 

@@ -1,6 +1,6 @@
 """The building blocks of the table models: leaves (values) and shapes (kinds of entry)."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from math import inf
@@ -21,7 +21,10 @@ class Leaf:
     most: float = inf
 
     def allows(self, config: Config, word: str) -> bool:
-        return bool(self.accepts(word)) or any(word in config.get(t, ()) for t in self.tables)
+        for table in self.tables:
+            if word in config.get(table, ()):
+                return True
+        return bool(self.accepts(word))
 
     def members(self, value: Value) -> list[str]:
         """Returns a value's members. SONiC splits text into characters where it expects a list."""
@@ -51,10 +54,8 @@ class Shape:
 
     def leaves(self, key: str, entry: Entry) -> Iterator[tuple[Leaf, str, Path]]:
         """Yields each string in the key and entry, with its leaf and its path within the entry."""
-        for part, word in zip(self.key, key.split("|"), strict=True):
-            yield part, word, ()
-        if self.parent:
-            yield ref(self.parent), key.rpartition("|")[0], ()
+        for leaf, word in self.key_leaves(key):
+            yield leaf, word, ()
         for name, value in entry.items():
             leaf = self.leaf_of(name)
             if self.pairs:
@@ -63,6 +64,10 @@ class Shape:
                 yield from ((leaf, word, (name, str(at))) for at, word in enumerate(value))
             elif leaf:
                 yield from ((leaf, word, (name,)) for word in leaf.members(value))
+
+    def key_leaves(self, key: str) -> Iterable[tuple[Leaf, str]]:
+        parts = zip(self.key, key.split("|"), strict=True)
+        return [*parts, (ref(self.parent), key.rpartition("|")[0])] if self.parent else parts
 
     def leaf_of(self, name: str) -> Leaf | None:
         return self.pairs[1] if self.pairs else self.fields.get(name)

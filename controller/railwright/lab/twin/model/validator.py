@@ -43,6 +43,7 @@ class Validator:
         self._referring = _dependants(release, Shape.referred_tables)
         self._reading = _dependants(release, Shape.read_tables)
         self._valid: Config = {}
+        self._valid_before: Config = {}
         self._indexes: dict[str, tuple[dict[str, Entry], _References]] = {}
 
     def has_model(self, table: str) -> bool:
@@ -56,9 +57,11 @@ class Validator:
         """Like `error`, but without the checks that the GCU adds to the YANG models."""
         if not self._is_nested(config):
             return "a configuration is made of tables, keys and fields"
+        if config == self._valid_before:  # A Set checks its target, and then where it starts.
+            return None
         error = next(self._change_errors(self._valid, config, diff(self._valid, config)), None)
         if error is None:
-            self._valid = config
+            self._valid_before, self._valid = self._valid, config
         return error
 
     def change_error(self, before: Config, config: Config, changes: Changes) -> str | None:
@@ -77,9 +80,19 @@ class Validator:
         return [path for table in tables for path in self._index(config, table).get(entry_id, ())]
 
     def _change_errors(self, before: Config, config: Config, changes: Changes) -> Iterator[str]:
-        for entry_id, entry in changes.items():
-            if entry is not None and (error := self.entry_error(config, entry_id, entry)):
+        # Thousands of entries differ only in their keys, so equal fields are checked once.
+        sound = set[tuple[int, str]]()
+        for (table, key), entry in changes.items():
+            if entry is None:
+                continue
+            shape = self._shape(table, key)
+            fields = id(shape), repr(entry)
+            if shape and fields in sound and _suits_key(config, shape, key, entry):
+                continue
+            if error := self.entry_error(config, (table, key), entry):
                 yield error
+            else:
+                sound.add(fields)
         for entry_id in (entry_id for entry_id, entry in changes.items() if entry is None):
             for table, key, *_ in sorted(self.references(config, entry_id)):
                 if error := self.entry_error(config, (table, key), config[table][key]):
@@ -148,10 +161,11 @@ class Validator:
 
     def _shape(self, table: str, key: str) -> Shape | None:
         """Selects a key's shape by its number of parts, and then by its first part."""
-        shapes, parts = self._tables[table], key.split("|")
-        fitting = [shape for shape in shapes if len(shape.key) == len(parts)]
+        parts = key.count("|") + 1
+        fitting = [shape for shape in self._tables.get(table, ()) if len(shape.key) == parts]
         if len(fitting) > 1:
-            return next((shape for shape in fitting if shape.key[0].accepts(parts[0])), fitting[0])
+            first = key.partition("|")[0]
+            return next((shape for shape in fitting if shape.key[0].accepts(first)), fitting[0])
         return fitting[0] if fitting else None
 
     def _index(self, config: Config, table: str) -> _References:
@@ -182,6 +196,14 @@ def _dependants(release: Release, needs: Callable[[Shape], Iterable[str]]) -> di
         for needed in {name for shape in shapes for name in needs(shape)}:
             dependants[needed].append(table)
     return dict(dependants)
+
+
+def _suits_key(config: Config, shape: Shape, key: str, entry: Entry) -> bool:
+    """Whether an entry with sound fields is valid under this key."""
+    for leaf, word in shape.key_leaves(key):
+        if not leaf.allows(config, word):
+            return False
+    return not any(True for must in shape.musts for _ in must(config, key, entry))
 
 
 def _is_value(value: object) -> bool:

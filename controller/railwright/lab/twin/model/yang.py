@@ -2,9 +2,12 @@
 
 import ipaddress
 from functools import lru_cache
+from math import inf
 
 from railwright.lab.twin.model.leaves import number, one_of, pattern, sized
 from railwright.lab.twin.model.shapes import Leaf, ref
+
+_LENGTHS = {str(length): length for length in range(129)}
 
 
 def _address(*versions: int, prefix: bool = False) -> Leaf:
@@ -18,8 +21,7 @@ def _ip_version(text: str) -> int | None:
         parsed = ipaddress.ip_address(host)
     except ValueError:
         return None
-    lengths = map(str, range(parsed.max_prefixlen + 1))
-    fits = "%" not in host and (not slash or length in lengths)
+    fits = "%" not in host and (not slash or _LENGTHS.get(length, inf) <= parsed.max_prefixlen)
     return parsed.version if fits else None
 
 
