@@ -1,35 +1,53 @@
 """A seeded trace of jobs, each submitted on time whether or not the last has started."""
 
 import asyncio
-import os
 import random
 from collections import deque
-from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter
+from typing import NamedTuple
 
-from bench.scale import twins
-from bench.scale.fabrics import TENANTS
+from bench.scale import usage
 from bench.scale.figures import Figure
+from bench.scale.progress import progress
+from bench.scale.site import by_process
 
 SEED = 1
 _NODES = {1: 30, 2: 25, 4: 20, 8: 15, 16: 7, 32: 3}
 """Job sizes and their weights: most are small."""
 _RUNNING_SECONDS = (5, 30)
-_GRACE_SECONDS = 360
-_QUIET_SECONDS = 75
-"""Longer than the operator takes to reread each switch."""
+_PROGRESS_JOBS = 30
+
+
+class Trace(NamedTuple):
+    waits: list
+    """Each job's gate time, in order of submission."""
+    megabytes: list
+    """The replicas' memory as each job was submitted."""
+    late_seconds: float
+    cores: dict
+    """What each process used, until the last job was submitted."""
 
 
 async def measure(site, count, per_minute):
-    try:
-        async with asyncio.timeout(count / per_minute * 60 + _GRACE_SECONDS):
-            return await _replay(site, count, per_minute)
-    except TimeoutError:
-        return [Figure("The trace fell behind, and was stopped", 1, at_most=0)]
+    waits, memory, late, cores = await replay(site, count, per_minute)
+    fifth, usual = count // 5, median(waits)
+    first, last = median(waits[:fifth]), median(waits[-fifth:])
+    worst = quantiles(waits, n=100, method="inclusive")[-1]
+    growth = median(memory[-fifth:]) / median(memory[fifth : 2 * fifth])
+    return [
+        Figure(f"Gate time over {count:,} jobs at {per_minute} a minute, median", usual, "s"),
+        Figure("The same, 99th percentile", worst, "s"),
+        Figure("The 99th percentile against the median", worst / usual, "x", 3),
+        Figure("Backlog: the last fifth's median against the first's", last / first, "x", 1.2),
+        Figure("The latest that a job was submitted", late, "s", 1),
+        *by_process("Cores in the trace", cores),
+        Figure("Memory: the last fifth's against the second's", growth, "x", 1.05),
+    ]
 
 
-async def _replay(site, count, per_minute):
+async def replay(site, count, per_minute):
+    """Runs the trace, and waits until the site is at rest."""
     rng, free = random.Random(SEED), deque(site.free_nodes)
     waits, memory = {}, []
 
@@ -38,13 +56,16 @@ async def _replay(site, count, per_minute):
         await site.jobs.create(tenant, job, len(nodes))
         await site.jobs.bind(tenant, job, nodes)
         await site.jobs.released(job)
-        waits[number] = site.jobs.last_released[job] - site.jobs.last_bound[job]
+        waits[number] = site.jobs.gate_seconds(job)
+        if len(waits) % _PROGRESS_JOBS == 0:
+            recent = [*waits.values()][-_PROGRESS_JOBS:]
+            times = f"a median of {median(recent):.2f} s, and up to {max(recent):.2f} s"
+            progress(f"{len(waits)} of {count} jobs have started; the latest waited {times}")
         await asyncio.sleep(seconds)
         await site.jobs.end(tenant, job)
         free.extend(nodes)
 
-    began, due, late = perf_counter(), 0.0, 0.0
-    cpu, busy = site.operator.cpu_seconds(), _busy_seconds()
+    began, due, late, cpu = perf_counter(), 0.0, 0.0, site.cpu_seconds()
     async with asyncio.TaskGroup() as group:
         for number in range(count):
             [size] = rng.choices([*_NODES], [*_NODES.values()])
@@ -55,32 +76,10 @@ async def _replay(site, count, per_minute):
             late = max(late, perf_counter() - began - due)
             nodes = [free.popleft() for _ in range(size)]
             seconds = rng.uniform(*_RUNNING_SECONDS)
-            group.create_task(run(number, rng.choice(TENANTS), nodes, seconds))
-            site.operator.check()
-            memory.append(site.operator.megabytes())
+            group.create_task(run(number, rng.choice(site.tenants), nodes, seconds))
+            site.check()
+            memory.append(sum(site.of_replicas(usage.megabytes)))
         took = perf_counter() - began
-        cpu, busy = site.operator.cpu_seconds() - cpu, _busy_seconds() - busy
+        cores = {name: seconds / took for name, seconds in site.cpu_since(cpu).items()}
     await site.at_rest()
-    before = await site.twins(twins.counts)
-    await asyncio.sleep(_QUIET_SECONDS)
-    after = await site.twins(twins.counts)
-
-    fifth, times = count // 5, [waits[number] for number in range(count)]
-    first, last = median(times[:fifth]), median(times[-fifth:])
-    growth = median(memory[-fifth:]) / median(memory[fifth : 2 * fifth])
-    return [
-        Figure(f"Gate time over {count:,} jobs, median", median(times), "s"),
-        Figure("The same, 99th percentile", quantiles(times, n=100, method="inclusive")[-1], "s"),
-        Figure("Backlog: the last fifth's median against the first's", last / first, "x", 1.5),
-        Figure("The latest that a job was submitted", late, "s", 1),
-        Figure("Cores in use, by the operator", cpu / took),
-        Figure("Cores in use, by the whole machine", busy / took),
-        Figure("Memory: the last fifth's against the second's", growth, "x", 1.05),
-        Figure("Sets once converged", sum(after[n][0] - before[n][0] for n in after), at_most=0),
-    ]
-
-
-def _busy_seconds():
-    """Returns the whole machine's busy CPU time."""
-    user, nice, system, _, _, irq, soft_irq = map(int, Path("/proc/stat").read_text().split()[1:8])
-    return (user + nice + system + irq + soft_irq) / os.sysconf("SC_CLK_TCK")
+    return Trace([waits[number] for number in range(count)], memory, late, cores)

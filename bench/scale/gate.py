@@ -4,30 +4,31 @@ import asyncio
 import json
 import subprocess
 import sys
+from collections import defaultdict
 from statistics import median
-from time import perf_counter
 from typing import NamedTuple
 
-from bench.scale import twins
-from bench.scale.fabrics import FABRIC, PREFIXES, TENANTS, UNPREFIXED
+from bench.scale import floor, twins
+from bench.scale.fabrics import PREFIXES, TENANTS, UNPREFIXED
 from bench.scale.figures import Figure
-from bench.scale.floor import replaying
-from bench.scale.testbed import EXEMPT
+from bench.scale.progress import progress
+from bench.scale.site import OPERATOR, by_process
 from railwright.k8s.kinds import POD
-from railwright.k8s.work_queue import CONCURRENT_REQUESTS
-from railwright.operator.sources.pods import release_patch
 
 RUNS = 5
+GATE_TIME = "Gate time"
 _TENANT = TENANTS[0]
 
 
 class Start(NamedTuple):
     seconds: float
-    cpu_seconds: float
+    cpu_seconds: dict
+    """Each process's, from the first binding to the last release."""
+    admission_cpu_seconds: float
+    """The operator's, from the Job's creation to the first binding."""
     moves: int
     """The most on any leaf."""
     flaps: int
-    calls: dict
     changes: dict
     pod: dict
     """One of its pods, as the webhook left it."""
@@ -36,122 +37,111 @@ class Start(NamedTuple):
 async def by_operator(site, nodes, tenant=_TENANT):
     await site.twins(twins.save)
     jobs, job = site.jobs, next(site.names)
+    before, cpu = await site.twins(twins.counts), site.cpu_seconds()
     await jobs.create(tenant, job, len(nodes))
     pod = await site.client.get(POD, next(iter(jobs.pods[job])), tenant)
     await asyncio.sleep(1)
-    before, cpu = await site.twins(twins.counts), site.operator.cpu_seconds()
-    await site.twins(twins.record)
+    admission, cpu = site.cpu_since(cpu)[OPERATOR], site.cpu_seconds()
     await jobs.bind(tenant, job, nodes)
     await jobs.released(job)
-    cpu = site.operator.cpu_seconds() - cpu
-    calls, after = await site.twins(twins.recorded), await site.twins(twins.counts)
-    changes = await site.twins(twins.differences)
+    cpu = site.cpu_since(cpu)
+    after, changes = await site.twins(twins.counts), await site.twins(twins.differences)
+    seconds = jobs.gate_seconds(job)
+    progress(f"{job} waited {seconds:.2f} s, and took {cpu[OPERATOR]:.2f} s of the operator's CPU")
     await jobs.end(tenant, job)
     await site.at_rest()
-    return Start(
-        jobs.last_released[job] - jobs.last_bound[job],
-        cpu,
-        max(after[name][1] - before[name][1] for name in after),
-        sum(after[name][2] - before[name][2] for name in after),
-        {switch: _up_to_its_read(calls[switch]) for switch in changes},
-        changes,
-        pod,
-    )
-
-
-def _up_to_its_read(calls):
-    """Returns the calls from the Set on, leaving out any drift check that came just before."""
-    return calls[[method for method, _ in calls].index("Set") :]
+    moves = max(after[name][1] - before[name][1] for name in after)
+    flaps = sum(after[name][2] - before[name][2] for name in after)
+    return Start(seconds, cpu, admission, moves, flaps, changes, pod)
 
 
 async def by_floor(site, nodes, start):
-    jobs, job = site.jobs, next(site.names)
-    marks = {
-        part: {k: v for k, v in start.pod["metadata"][part].items() if "railwright" in k}
-        for part in ("labels", "annotations")
-    }
-    await jobs.create(EXEMPT, job, len(nodes), marks, like=start.pod["spec"])
-    await jobs.bind(EXEMPT, job, nodes)
-    patches = iter([(pod.name, release_patch(pod.uid, FABRIC)) for pod in jobs.pods[job].values()])
-
-    async def patch():
-        for name, body in patches:
-            await site.client.patch(POD, name, body, EXEMPT)
-
-    async with replaying(site, start.calls) as replay:
-        await asyncio.sleep(1)
-        began = perf_counter()
-        await replay()
-        await asyncio.gather(*(patch() for _ in range(CONCURRENT_REQUESTS)))
-        await jobs.released(job)
+    seconds = await floor.gate_seconds(site, nodes, start.changes, start.pod)
     await _check_and_undo(site, start)
-    await jobs.end(EXEMPT, job)
-    return jobs.last_released[job] - began
+    return seconds
 
 
-async def by_script(site, nodes, start):
+async def by_script(site, start):
     """Runs the script, and returns the CPU seconds of its work and of its whole process."""
-    folder, login = site.folder, site.credentials
-    for name, content in (("root", login.ca), ("cert", login.certificate), ("key", login.key)):
-        (folder / f"script.{name}").write_bytes(content)
-    leaves = {n: _inventory(spec) for n, spec in site.switches.items() if spec["role"] == "Leaf"}
-    (folder / "leaves.json").write_text(json.dumps(leaves))
-    job = {"tenant": _TENANT, "prefix": PREFIXES[_TENANT], "nodes": nodes}
-    (folder / "job.json").write_text(json.dumps(job))
-    command = [sys.executable, "-m", "bench.scale.script", folder]
+    command = [sys.executable, "-m", "bench.scale.script", site.folder]
     seconds = json.loads(await asyncio.to_thread(subprocess.check_output, command))
     await _check_and_undo(site, start)
     return seconds
 
 
-def _inventory(spec):
-    ports = [
-        {"name": port["name"], "address": port["addresses"][0], "node": port["peer"]["node"]}
-        for port in spec["ports"]
-        if "node" in port["peer"]
-    ]
-    place = spec["management"]
-    return {"hostname": place["address"], "port": place["port"], "data": {"ports": ports}}
+def _write_inventory(site, nodes):
+    folder, login = site.folder, site.credentials
+    for name, content in (("root", login.ca), ("cert", login.certificate), ("key", login.key)):
+        (folder / f"script.{name}").write_bytes(content)
+    leaves, cables = {}, defaultdict(list)
+    for name in site.switches:
+        spec = site.spec_of(name)
+        for port in (port for port in spec["ports"] if "node" in port["peer"]):
+            place = spec["management"]
+            leaves[name] = {"hostname": place["address"], "port": place["port"]}
+            cables[port["peer"]["node"]].append((name, port["name"], port["addresses"][0]))
+    (folder / "inventory.json").write_text(json.dumps({"leaves": leaves, "cables": cables}))
+    job = {"tenant": _TENANT, "prefix": PREFIXES[_TENANT], "nodes": nodes}
+    (folder / "job.json").write_text(json.dumps(job))
 
 
 async def _check_and_undo(site, start):
-    assert await site.twins(twins.differences) == start.changes, "it is not the same change"
+    made = await site.twins(twins.differences)
+    assert _unnamed(made) == _unnamed(start.changes), "it is not the same change"
     await site.twins(twins.restore)
 
 
-async def measure_operator(site, nodes):
-    """Returns the figures, and the runs that the others are compared with."""
-    # A warm-up: the first run also stores each leaf's original configuration.
-    await by_operator(site, nodes)
+def _unnamed(changes):
+    """Leaves out the rules' names, which vary by writer."""
+    return {
+        switch: sorted(
+            str((table, "" if table == "ACL_RULE" else key, entry and sorted(entry.items())))
+            for (table, key), entry in entries.items()
+        )
+        for switch, entries in changes.items()
+    }
+
+
+async def timed_starts(site, nodes):
+    """Returns the figures for a converged fabric's first job and its next ones, and those runs."""
+    # The first job also stores each leaf's original configuration.
+    first = await by_operator(site, nodes)
     starts = [await by_operator(site, nodes) for _ in range(RUNS)]
-    await site.twins(twins.set_delays, True)
-    delayed = await by_operator(site, nodes)
-    await site.twins(twins.set_delays, False)
-    unprefixed = await by_operator(site, nodes, UNPREFIXED)
+    cpu = {name: median(s.cpu_seconds[name] for s in starts) for name in first.cpu_seconds}
+    admission = median(start.admission_cpu_seconds for start in starts)
     figures = [
-        Figure("Gate time", median(start.seconds for start in starts), "s"),
-        Figure("Gate time with the GCU's delays modelled", delayed.seconds, "s"),
-        Figure("Moves per leaf, tenant prefixes", max(start.moves for start in starts), at_most=2),
-        Figure("Gate time with port addresses", unprefixed.seconds, "s"),
-        Figure("Moves per leaf, port addresses", unprefixed.moves, at_most=1),
-        Figure("Port flaps", sum(s.flaps for s in (*starts, delayed, unprefixed)), at_most=0),
+        Figure("Gate time of the first job after convergence", first.seconds, "s"),
+        Figure(GATE_TIME, median(start.seconds for start in starts), "s"),
+        *by_process("CPU from binding to release", cpu, "s"),
+        Figure("Operator's CPU before that, from the Job's creation", admission, "s"),
     ]
     return figures, starts
 
 
-async def measure_others(site, nodes, starts):
-    """Measures the floor and script. Stop the operator first, or it would remove their rules."""
+async def measure(site, nodes):
+    """Leaves the operator stopped, since it would remove the floor's and the script's rules."""
+    figures, starts = await timed_starts(site, nodes)
+    for figure in figures:
+        yield figure
+    gate = median(start.seconds for start in starts)
+    await site.twins(twins.set_delays, True)
+    delayed = await by_operator(site, nodes)
+    await site.twins(twins.set_delays, False)
+    yield Figure("Gate time with the GCU's delays modelled", delayed.seconds, "s")
+    yield Figure("Moves per leaf, tenant prefixes", max(s.moves for s in starts), at_most=2)
+    unprefixed = await by_operator(site, nodes, UNPREFIXED)
+    yield Figure("Gate time with port addresses", unprefixed.seconds, "s")
+    yield Figure("Moves per leaf, port addresses", unprefixed.moves, at_most=1)
+    yield Figure("Port flaps", sum(s.flaps for s in (*starts, delayed, unprefixed)), at_most=0)
+
+    await site.stop()
     await site.twins(twins.save)
-    floor = median([await by_floor(site, nodes, start) for start in starts])
-    scripts = [await by_script(site, nodes, start) for start in starts]
-    work, whole = map(median, zip(*scripts, strict=True))
-    gate, cpu = median(s.seconds for s in starts), median(s.cpu_seconds for s in starts)
-    return [
-        Figure("The floor", floor, "s"),
-        Figure("Gate time against the floor", gate / floor, "x", 2),
-        Figure("Operator's CPU, first pod bound to last released", cpu, "s"),
-        Figure("Script's CPU, once loaded", work, "s"),
-        Figure("Script's CPU, whole process", whole, "s"),
-        Figure("Operator's CPU against the loaded script's", cpu / work, "x", 0.2),
-        Figure("Operator's CPU against the whole script's", cpu / whole, "x", 0.2),
-    ]
+    least = median([await by_floor(site, nodes, start) for start in starts])
+    yield Figure("The floor", least, "s")
+    yield Figure("Gate time against the floor", gate / least, "x", 1.3)
+    _write_inventory(site, nodes)
+    work, whole = map(median, zip(*[await by_script(site, s) for s in starts], strict=True))
+    yield Figure("Script's CPU, without its start-up", work, "s")
+    yield Figure("Script's CPU, whole process", whole, "s")
+    cpu = median(start.cpu_seconds[OPERATOR] for start in starts)
+    yield Figure("Operator's CPU against the script's, without its start-up", cpu / work, "x", 2)

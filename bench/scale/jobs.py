@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from dataclasses import replace
 from time import perf_counter
 from typing import NamedTuple
 
@@ -9,7 +10,10 @@ from railwright.k8s.kinds import JOB, POD, Kind
 from railwright.k8s.watch import Watch
 from railwright.lab.cluster.start_gate import is_held
 
+POD_METADATA = replace(POD, metadata_only=True)
+"""Patching this kind spares both sides the pod in the answer."""
 _JOB_LABEL = "batch.kubernetes.io/job-name"
+_TIMEOUT_SECONDS = 180
 
 
 class Seen(NamedTuple):
@@ -41,9 +45,10 @@ class Jobs:
         self._changed[pod.job].set()
 
     async def until(self, job, test):
-        while not test(self.pods[job].values()):
-            self._changed[job].clear()
-            await self._changed[job].wait()
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
+            while not test(self.pods[job].values()):
+                self._changed[job].clear()
+                await self._changed[job].wait()
 
     async def create(self, namespace, job, size, metadata=None, like=None):
         """Creates a Job that no scheduler takes, and waits for its pods. `like` is a pod spec."""
@@ -67,12 +72,15 @@ class Jobs:
     async def released(self, job):
         await self.until(job, lambda pods: not any(pod.is_held for pod in pods))
 
+    def gate_seconds(self, job):
+        return self.last_released[job] - self.last_bound[job]
+
     async def end(self, namespace, job):
         """Ends a Job's pods as a kubelet would, and deletes the Job."""
         done = {"status": {"phase": "Succeeded"}}
         await asyncio.gather(
             *(
-                self._client.patch(POD, pod, done, namespace, subresource="status")
+                self._client.patch(POD_METADATA, pod, done, namespace, subresource="status")
                 for pod in self.pods[job]
             )
         )

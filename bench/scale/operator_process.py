@@ -1,11 +1,9 @@
 """`railwright operator` as a process, with its webhook."""
 
 import asyncio
-import os
 import signal
 import subprocess
 from contextlib import suppress
-from pathlib import Path
 
 import aiohttp
 from prometheus_client.parser import text_string_to_metric_families
@@ -16,23 +14,34 @@ from railwright.lab.cluster.credentials import LOOPBACK
 from railwright.lab.twin.pki import Authority
 
 
+def replicas_of(kubeconfig, folder, count):
+    """Returns processes that have not started. The API server calls only the first's webhook.
+
+    Their logs are beside the folder, and so outlive it.
+    """
+    authority = Authority()
+    identity = authority.issue("webhook")
+    (folder / "ca.crt").write_bytes(authority.certificate)
+    (folder / "tls.crt").write_bytes(identity.certificate)
+    (folder / "tls.key").write_bytes(identity.key)
+    ports = [free_port() for _ in range(count)]
+    flags = {
+        "kubeconfig": kubeconfig,
+        "webhook-certs": folder,
+        "webhook-url": f"https://{LOOPBACK}:{ports[0]}",
+        "gate-image": "gate.invalid/railwright",
+    }
+    return [
+        OperatorProcess(flags | {"webhook-port": port}, folder.with_suffix(f".{number}.log"))
+        for number, port in enumerate(ports)
+    ]
+
+
 class OperatorProcess:
-    def __init__(self, kubeconfig, folder):
-        authority = Authority()
-        identity = authority.issue("webhook")
-        (folder / "ca.crt").write_bytes(authority.certificate)
-        (folder / "tls.crt").write_bytes(identity.certificate)
-        (folder / "tls.key").write_bytes(identity.key)
-        self._health, webhook = free_port(), free_port()
-        self._log = folder / "operator.log"
-        self._flags = {
-            "kubeconfig": kubeconfig,
-            "health-port": self._health,
-            "webhook-port": webhook,
-            "webhook-certs": folder,
-            "webhook-url": f"https://{LOOPBACK}:{webhook}",
-            "gate-image": "gate.invalid/railwright",
-        }
+    def __init__(self, flags, log):
+        self._health = free_port()
+        self._flags = flags | {"health-port": self._health}
+        self._log = log
         self.process = None
 
     def start(self):
@@ -41,9 +50,9 @@ class OperatorProcess:
             command = [PROGRAMS / "railwright", "operator", "--public-metrics", *flags]
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
 
-    async def stop(self):
+    async def stop(self, how=signal.SIGTERM):
         if self.process:
-            self.process.send_signal(signal.SIGTERM)
+            self.process.send_signal(how)
             await asyncio.to_thread(self.process.wait)
             self.process = None
 
@@ -51,21 +60,12 @@ class OperatorProcess:
         if self.process and self.process.poll() is not None:
             raise RuntimeError(f"The operator ended:\n{self._log.read_text()[-3000:]}")
 
-    def cpu_seconds(self):
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-        user, system = map(int, fields[11:13])
-        return (user + system) / os.sysconf("SC_CLK_TCK")
-
-    def megabytes(self):
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.partition("VmRSS:")[2].split()[0]) * 1024 / 1e6
-
-    async def converged_switches(self):
-        """Counts converged switches by the metrics: a status may be an earlier process's."""
+    async def metric(self, name, **labels):
+        """Sums a metric's series that have these labels. It is 0 until the operator listens."""
         with suppress(aiohttp.ClientConnectionError):
             async with aiohttp.request("GET", f"http://{LOOPBACK}:{self._health}/metrics") as reply:
                 lines = (await reply.text()).splitlines()
-            ours = "\n".join(line for line in lines if line.startswith("railwright_switches{"))
+            ours = "\n".join(line for line in lines if line.startswith(f"railwright_{name}{{"))
             samples = (s for family in text_string_to_metric_families(ours) for s in family.samples)
-            return sum(s.value for s in samples if s.labels["reason"] == "Converged")
+            return sum(s.value for s in samples if s.labels.items() >= labels.items())
         return 0

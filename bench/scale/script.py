@@ -1,13 +1,15 @@
 """A baseline: what an engineer would write with Nornir, Jinja2 and pygnmi to start one job.
 
 It renders, reads, diffs and sets the job's own leaves, and reads the rule's status back. To be fair
-to it, it reads only the tables that it writes, its inventory is JSON and has only leaves, and it
-ignores pods, other owners' rules and late Sets.
+to it, it reads only the tables that it writes, its inventory is JSON with the cables indexed by
+node, it collects no garbage, and it ignores pods, other owners' rules and late Sets.
 """
 
+import gc
 import ipaddress
 import json
 import sys
+from collections import defaultdict
 from pathlib import Path
 from time import process_time
 
@@ -18,9 +20,9 @@ from nornir.plugins.runners import ThreadedRunner
 from pygnmi.client import gNMIclient
 
 
-def inside(address, prefix):
-    interface, network = ipaddress.ip_interface(address), ipaddress.ip_network(prefix)
-    return f"{network[int(interface.ip) % network.num_addresses]}/{interface.network.prefixlen}"
+def inside(address, network):
+    host, _, length = address.partition("/")
+    return f"{network[int(ipaddress.ip_address(host)) % network.num_addresses]}/{length}"
 
 
 def read(client, **where):
@@ -28,9 +30,8 @@ def read(client, **where):
     return [update["val"] for one in reply["notification"] for update in one["update"]]
 
 
-def configure(task, template, job, tls):
-    ports = [port for port in task.host["ports"] if port["node"] in job["nodes"]]
-    wanted = json.loads(template.render(ports=ports, **job))
+def configure(task, template, job, ports, tls):
+    wanted = json.loads(template.render(ports=ports[task.host.name], **job))
     with gNMIclient((task.host.hostname, task.host.port), **tls) as client:
         paths = {table: f"/CONFIG_DB/localhost/{table}" for table in wanted}
         found = read(client, prefix="sonic-db:/", path=[*paths.values()])
@@ -42,24 +43,29 @@ def configure(task, template, job, tls):
         ]
         if updates:
             client.set(prefix="sonic-db:/", update=updates, encoding="json_ietf")
-        [status] = read(client, target="STATE_DB", prefix="/", path=["/ACL_RULE_TABLE"])
-        assert all(status[rule]["status"] == "Active" for rule in wanted["ACL_RULE"])
+        rules = [f"/ACL_RULE_TABLE/{rule}" for rule in wanted["ACL_RULE"]]
+        states = read(client, target="STATE_DB", prefix="/", path=rules)
+        assert all(state["status"] == "Active" for state in states)
 
 
 def main(folder):
     """Prints the CPU seconds of its work, and of the whole process."""
-    leaves = json.loads((folder / "leaves.json").read_text())
+    inventory = json.loads((folder / "inventory.json").read_text())
     job = json.loads((folder / "job.json").read_text())
-    job["nodes"] = set(job["nodes"])
-    hosts = Hosts({name: Host(name, **leaf) for name, leaf in leaves.items()})
+    hosts = Hosts({name: Host(name, **leaf) for name, leaf in inventory["leaves"].items()})
     fleet = Nornir(Inventory(hosts), runner=ThreadedRunner(32))
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent))
     environment.filters["inside"] = inside
     template = environment.get_template("script.j2")
     tls = {f"path_{name}": str(folder / f"script.{name}") for name in ("root", "cert", "key")}
+    gc.disable()
     began = process_time()
-    ours = fleet.filter(filter_func=lambda h: any(p["node"] in job["nodes"] for p in h["ports"]))
-    ours.run(configure, template=template, job=job, tls=tls, raise_on_error=True)
+    job["prefix"], ports = ipaddress.ip_network(job["prefix"]), defaultdict(list)
+    for node in job["nodes"]:
+        for leaf, name, address in inventory["cables"][node]:
+            ports[leaf].append({"name": name, "address": address})
+    ours = fleet.filter(filter_func=lambda host: host.name in ports)
+    ours.run(configure, template=template, job=job, ports=ports, tls=tls, raise_on_error=True)
     print(json.dumps([process_time() - began, process_time()]))
 
 

@@ -1,117 +1,132 @@
-"""Runs a control plane, simulated switches and the operator, with half of the nodes in use."""
+"""Starts a control plane and simulated switches, with half of the nodes in use."""
 
 import asyncio
+import json
+import resource
+import signal
 import tempfile
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
-from itertools import count
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from bench.scale import twins
-from bench.scale.fabrics import FABRIC, GPUS_PER_NODE, TENANTS, UNPREFIXED, designed
+from bench.scale.fabrics import FABRIC, GPUS_PER_NODE, UNPREFIXED, designed, prefixes_of
 from bench.scale.jobs import Jobs
-from bench.scale.operator_process import OperatorProcess
+from bench.scale.operator_process import replicas_of
+from bench.scale.progress import progress
+from bench.scale.site import BACKGROUND, Site
 from railwright.api.base import API_VERSION
 from railwright.api.crds import crds_yaml
+from railwright.executor.fan_out import map_bounded
 from railwright.k8s.client import KubeClient
-from railwright.k8s.kinds import NAMESPACE, SECRET
+from railwright.k8s.kinds import NAMESPACE, NODE, SECRET
 from railwright.k8s.store import API_KINDS, INTENT
-from railwright.lab.cluster import ControlPlane, SimulatedNodes
+from railwright.lab.cluster import ControlPlane
+from railwright.lab.cluster.nodes import ready_node
+from railwright.lab.twin_fabric.boot import SECRET as SECRET_REF
 from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS
 from railwright.sonic.credentials import Credentials
 
-EXEMPT = "kube-system"
-"""A namespace whose pods skip the webhook, and so can be created with no operator."""
-_TIMEOUT_SECONDS = 1800
 _BACKGROUND_NODES = 32
-
-
-@dataclass
-class Site:
-    folder: Path
-    client: KubeClient
-    jobs: Jobs
-    operator: OperatorProcess
-    twins: Any
-    """Calls a function of `bench.scale.twins`."""
-    switches: dict
-    """Each Switch's spec."""
-    credentials: Credentials
-    free_nodes: list
-
-    def __post_init__(self):
-        self.names = (f"job-{number}" for number in count())
-
-    async def until(self, test, pause=0.5):
-        async with asyncio.timeout(_TIMEOUT_SECONDS):
-            while not await test():
-                self.operator.check()
-                await asyncio.sleep(pause)
-
-    async def converged(self, pause=0.5):
-        async def is_converged():
-            return await self.operator.converged_switches() == len(self.switches)
-
-        await self.until(is_converged, pause)
-
-    async def at_rest(self):
-        """Waits until no job's intent is left, and no Set has been sent for two seconds."""
-
-        async def is_at_rest():
-            before = await self.twins(twins.counts)
-            await asyncio.sleep(2)
-            derived = (i for i in await self.client.list(INTENT) if "workload" in i["spec"])
-            return not any(derived) and before == await self.twins(twins.counts)
-
-        await self.until(is_at_rest, 0)
-        await self.converged()
+_MOST_JOB_NODES = 1024
+_CONCURRENT_REQUESTS = 32
 
 
 @asynccontextmanager
-async def running_site(scratch, gpus):
-    fabric = await asyncio.to_thread(designed, scratch, gpus)
+async def running_site(scratch, gpus, *, planes=1, replicas=1):
+    """Yields a site whose operator has not started. It has no kubelets to compete for the API."""
+    _allow_every_file()
+    fabric = await asyncio.to_thread(designed, scratch, gpus, planes)
     nodes = [f"node-{number:05}" for number in range(gpus // GPUS_PER_NODE)]
-    half = len(nodes) // 2
+    half, tenants = len(nodes) // 2, [*prefixes_of(planes)]
+    free = nodes[: min(half, _MOST_JOB_NODES)]
     async with AsyncExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=scratch)))
-        (folder / "intents.yaml").write_text(yaml.safe_dump_all(_background(nodes[half:])))
-        call = await stack.enter_async_context(twins.twins_apart())
-        secret, *resources = await call(twins.start, [fabric, folder / "intents.yaml"])
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory("", "site-", scratch)))
+        progress(f"Starting a site of {gpus:,} GPUs in {folder}")
+        intents = folder / "intents.yaml"
+        intents.write_text(yaml.safe_dump_all(_background(nodes[half:], tenants[1:])))
+        call, twins_pid = await stack.enter_async_context(twins.twins_apart())
+        # The switches load and boot in their own process, while this one fills the cluster.
+        listening = asyncio.create_task(call(twins.listen, [fabric, intents]))
+        booting = asyncio.create_task(call(twins.boot, free))
+        stack.callback(listening.cancel)
+        stack.callback(booting.cancel)
+        await asyncio.sleep(0)
         cluster = stack.enter_context(ControlPlane(folder))
         cluster.kubectl("apply", "--server-side", "-f", "-", input=crds_yaml())
         cluster.wait_for_crds()
         client = await stack.enter_async_context(KubeClient.connect(cluster.kubeconfig))
-        for name in (secret["metadata"]["namespace"], UNPREFIXED, *TENANTS):
+        for name in (SECRET_REF["namespace"], UNPREFIXED, *tenants):
             await client.create(NAMESPACE, {"metadata": {"name": name}})
         await client.create(WEBHOOKS, {"metadata": {"name": CONFIGURATION}})
-        credentials = Credentials.from_secret(await client.create(SECRET, secret))
-        for resource in resources:
-            await client.create(API_KINDS[resource["kind"]], resource)
-        kubelets = SimulatedNodes(client, nodes)
-        kubelets.silent.update(nodes)  # Their patches would compete with the timed ones.
-        await stack.enter_async_context(kubelets)
-        jobs, operator = Jobs(client), OperatorProcess(cluster.kubeconfig, folder)
+        await _register(client, nodes)
+        progress(f"Created {len(nodes):,} Nodes")
+        (_, secret), *resources = await listening
+        credentials = Credentials.from_secret(await client.create(SECRET, json.loads(secret)))
+        switches = await _create(client, resources)
+        progress(f"Created {len(switches):,} Switches")
+        await booting
+
+        jobs, operators = Jobs(client), replicas_of(cluster.kubeconfig, folder, replicas)
         stack.callback(asyncio.create_task(jobs.watch.run()).cancel)
-        stack.push_async_callback(operator.stop)
-        switches = {r["metadata"]["name"]: r["spec"] for r in resources if r["kind"] == "Switch"}
-        site = Site(folder, client, jobs, operator, call, switches, credentials, nodes[:half])
-        operator.start()
-        await site.at_rest()
+        for operator in operators:
+            stack.push_async_callback(operator.stop, signal.SIGKILL)
+        site = Site(
+            folder=folder,
+            cluster=cluster,
+            client=client,
+            jobs=jobs,
+            replicas=operators,
+            twins=call,
+            twins_pid=twins_pid,
+            switches=switches,
+            credentials=credentials,
+            tenants=tenants,
+            free_nodes=free,
+        )
+        progress(f"The switches have booted: {site.describe()}")
         yield site
+        progress(f"In all: {site.describe()}")
 
 
-def _background(nodes):
-    """Yields the background intents. The first tenant has none, so its job has a new owner."""
-    others = TENANTS[1:]
+def _allow_every_file():
+    """A switch has a listener and up to three connections. Child processes inherit the limit."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+
+
+async def _register(client, nodes):
+    async def register(name):
+        await client.create(NODE, ready_node(name, GPUS_PER_NODE))
+
+    await map_bounded(register, nodes, _CONCURRENT_REQUESTS)
+
+
+async def _create(client, resources):
+    """Creates the resources, and returns each Switch's JSON by its name."""
+    switches = {}
+
+    async def create(resource):
+        kind, text = resource
+        body = json.loads(text)
+        await client.create(replace(API_KINDS[kind], metadata_only=True), body)
+        if kind == "Switch":
+            switches[body["metadata"]["name"]] = text
+
+    await map_bounded(create, resources, _CONCURRENT_REQUESTS)
+    return switches
+
+
+def _background(nodes, tenants):
+    """Yields the background intents. The timed job's tenant has none, so it is a new owner."""
     for number, first in enumerate(range(0, len(nodes), _BACKGROUND_NODES)):
-        tenant = others[number % len(others)]
+        tenant = tenants[number % len(tenants)]
         members = [{"node": node} for node in nodes[first : first + _BACKGROUND_NODES]]
         yield {
             "apiVersion": API_VERSION,
             "kind": INTENT.kind,
-            "metadata": {"name": f"running-{number}", "namespace": tenant},
+            "metadata": {"name": f"{BACKGROUND}{number}", "namespace": tenant},
             "spec": {"fabric": FABRIC, "members": members},
         }

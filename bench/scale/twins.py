@@ -1,34 +1,42 @@
 """Runs the simulated switches in their own process, and each function here on its event loop."""
 
 import asyncio
+import gc
+import json
+import os
+import signal
 import threading
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import wraps
 from types import SimpleNamespace
 
 from bench.scale.apart import new_process
 from bench.scale.fabrics import FABRIC
+from railwright.lab.twin import TwinServer
 from railwright.lab.twin.config import diff
 from railwright.lab.twin.gnmi.service import Service
-from railwright.lab.twin_fabric.boot import running_twins
+from railwright.lab.twin_fabric.boot import manifests_for, mutual_tls, plug_in, twin_of
 from railwright.planner.render import render
 from railwright.topology.inputs import from_files
 
-_here = SimpleNamespace(loop=None, stack=AsyncExitStack(), server=None, calls=None, saved={})
+_here = SimpleNamespace(loop=None, calls=None)
 
 
 @asynccontextmanager
 async def twins_apart():
-    """Yields a function that calls one of this module's functions in that process."""
+    """Yields a function that calls one of this module's functions in that process, and its id."""
     with new_process() as process:
 
         async def call(work, *arguments):
             return await asyncio.wrap_future(process.submit(_on_the_loop, work, *arguments))
 
+        its_pid = await call(_pid)
         try:
-            yield call
+            yield call, its_pid
         finally:
-            await call(_stop)
+            # Stopping thousands of servers in turn would take long.
+            with suppress(ProcessLookupError):
+                os.kill(its_pid, signal.SIGKILL)
 
 
 def _on_the_loop(work, *arguments):
@@ -38,19 +46,47 @@ def _on_the_loop(work, *arguments):
     return asyncio.run_coroutine_threadsafe(work(*arguments), _here.loop).result()
 
 
-async def start(paths):
-    """Boots the switches with the intents' rules, and returns manifests that point at them."""
+async def _pid():
+    return os.getpid()
+
+
+async def listen(paths):
+    """Serves switches with no configuration, and returns a Secret and resources that name them.
+
+    There are no SSH servers: the operator needs none here, and each would take a file descriptor.
+    A switch's SSH port is its gNMI port, so that a stray login reaches nothing else.
+    """
     for method in ("Get", "Set"):
         setattr(Service, method, _recorded(getattr(Service, method)))
-    inputs = from_files(paths)
-    configs = dict(render(inputs.topologies[FABRIC], inputs.claims[FABRIC]))
-    twins = await _here.stack.enter_async_context(running_twins(inputs, configs))
-    _here.server = twins.server
-    return twins.manifests
+    _here.inputs = inputs = from_files(paths)
+    topology = inputs.topologies[FABRIC]
+    security, login = mutual_tls()
+    switches = [twin_of(topology, name, {}) for name in topology.switches]
+    _here.server = await TwinServer(switches, security=security).__aenter__()
+    manifests = manifests_for(inputs, login, _here.server.ports, _here.server.ports)
+    # As text, they take a tenth of the memory in both processes.
+    return [(manifest["kind"], json.dumps(manifest)) for manifest in manifests]
 
 
-async def _stop():
-    await _here.stack.aclose()
+async def boot(nodes):
+    """Boots the switches with the intents' rules. Jobs will run on these nodes.
+
+    A simulated switch's first read of routes, and its first Set, cost far more than later ones. A
+    real switch's do not, so that work is done here.
+    """
+    inputs, _here.inputs = _here.inputs, None
+    topology, switches = inputs.topologies[FABRIC], _here.server.switches
+    for name, config in render(topology, inputs.claims[FABRIC]):
+        switches[name].saved = config
+        switches[name].restart()
+    plug_in([topology], switches.values())
+    for switch in switches.values():
+        switch.read_table("APPL_DB", "ROUTE_TABLE", ())
+    for leaf in {port.switch for node in nodes for port in topology.nodes[node]}:
+        switches[leaf].apply_patch([])
+    del inputs, topology
+    gc.collect()
+    gc.freeze()  # A full collection would stall every switch at once, for seconds.
 
 
 def _recorded(method):
@@ -66,6 +102,10 @@ def _recorded(method):
 
 async def record():
     _here.calls = {}
+
+
+async def count_called():
+    return len(_here.calls)
 
 
 async def recorded():
@@ -95,12 +135,7 @@ async def restore():
 
 
 async def differences():
-    """Returns each switch's changes since `save`, without rule names, which vary by writer."""
-    return {
-        name: sorted(
-            str((table, "" if table == "ACL_RULE" else key, entry and sorted(entry.items())))
-            for (table, key), entry in changes.items()
-        )
-        for name, switch in _here.server.switches.items()
-        if (changes := diff(_here.saved[name], switch.config))
-    }
+    """Returns the changes since `save`, for each switch that has any."""
+    switches = _here.server.switches.items()
+    changed = ((name, s.config) for name, s in switches if s.config is not _here.saved[name])
+    return {name: found for name, config in changed if (found := diff(_here.saved[name], config))}

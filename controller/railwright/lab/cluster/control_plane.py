@@ -88,6 +88,11 @@ class ControlPlane:
     def __exit__(self, *exception: object) -> None:
         self._cleanup.close()
 
+    @property
+    def pids(self) -> dict[str, int]:
+        """Each program's process id, by its name."""
+        return self._processes.pids
+
     def kubectl(self, *args: str, input: str | None = None) -> str:
         """Runs kubectl as the administrator and returns its output."""
         flags = (f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self._directory / 'kubectl'}")

@@ -82,17 +82,7 @@ class SimulatedNodes:
         await map_bounded(end, pods, CONCURRENT_REQUESTS)
 
     async def _register(self, name: str) -> None:
-        resources = {"cpu": "256", "memory": "2Ti", "pods": "110", "nvidia.com/gpu": self._gpus}
-        node = {
-            "metadata": {"name": name, "labels": {"kubernetes.io/hostname": name}},
-            "status": {
-                "capacity": resources,
-                "allocatable": resources,
-                "conditions": [{"type": "Ready", "status": "True", "reason": "Simulated"}],
-                "nodeInfo": {"bootID": str(uuid4())},
-            },
-        }
-        await self._client.create(NODE, node)
+        await self._client.create(NODE, ready_node(name, self._gpus))
         self._registered.append(name)
 
     async def _unregister(self, name: str) -> None:
@@ -148,6 +138,19 @@ class SimulatedNodes:
             # The version keeps a late "Running" from reviving a pod that has just finished.
             patch = {"metadata": {"resourceVersion": update.version}, "status": status}
             await self._client.patch(POD, name, patch, namespace, subresource="status")
+
+
+def ready_node(name: str, gpus: int) -> Json:
+    resources = {"cpu": "256", "memory": "2Ti", "pods": "110", "nvidia.com/gpu": gpus}
+    return {
+        "metadata": {"name": name, "labels": {"kubernetes.io/hostname": name}},
+        "status": {
+            "capacity": resources,
+            "allocatable": resources,
+            "conditions": [{"type": "Ready", "status": "True", "reason": "Simulated"}],
+            "nodeInfo": {"bootID": str(uuid4())},
+        },
+    }
 
 
 def _pod_status(phase: str) -> Json:

@@ -27,6 +27,10 @@ class ProcessGroup:
             ["/bin/sh", "-c", "read _; kill -s KILL 0"], stdin=subprocess.PIPE, process_group=0
         )
 
+    @property
+    def pids(self) -> dict[str, int]:
+        return {name: process.pid for name, process in self._running.items()}
+
     def start(self, name: str, flags: Mapping[str, object], command: Sequence[str] = ()) -> int:
         """Starts `command`, or by default the program `name`, and returns its process id."""
         program, *args = command or (name,)

@@ -1,7 +1,7 @@
 """Boots a simulated switch for each Switch, and rewrites the resources to point at them."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,24 +59,12 @@ async def running_twins(
     for topology in inputs.topologies.values():
         configs = current or dict(render(topology, {}))
         for name in topology.forwarding_switches:
+            switches.append(twin_of(topology, name, configs[name]))
             spec = topology.switches[name].spec
-            platform = Device(topology, name, {}).platform
-            switch = TwinSwitch(
-                name,
-                configs[name],
-                spec.sonic_version,
-                headroom_rows=_lookup_rows(platform),
-                extra_tables=tables_of(platform),
-                extra_hash_fields=hash_fields_of(platform),
-            )
-            switches.append(switch)
             if spec.chassis and (namespace := namespace_of(spec, topology.platform(name))):
                 cards[spec.chassis.card_name][namespace] = name
     plug_in(inputs.topologies.values(), switches)
-    authority = Authority()
-    client = authority.issue(_CLIENT)
-    roles = {_CLIENT: "gnmi_config_db_readwrite"}
-    security = Security(authority.issue("twin"), authority.certificate, roles, ignores_table=True)
+    security, values = mutual_tls()
     ssh_key = asyncssh.generate_private_key("ssh-ed25519")
     login = Login(public_key=ssh_key.export_public_key())
     first_ssh_port = first_port and first_port + len(switches)
@@ -86,23 +74,53 @@ async def running_twins(
         ) as server,
         SshServer(server, login, yang_models=yang_models, first_port=first_ssh_port) as ssh,
     ):
-        values = {
-            "ca.crt": authority.certificate,
-            "tls.crt": client.certificate,
-            "tls.key": client.key,
+        values |= {
             "username": login.username.encode(),
             "ssh-privatekey": ssh_key.export_private_key(),
             "known_hosts": ssh.known_hosts,
         }
-        secret = {
-            "apiVersion": "v1",
-            "kind": "Secret",
-            "metadata": dict(SECRET),
-            "stringData": {name: value.decode() for name, value in values.items()},
-        }
-        resources = inputs.resources.items.values()
-        manifests = [secret, *(_redirected(r, server, ssh) for r in resources)]
+        manifests = [*manifests_for(inputs, values, server.ports, ssh.ports)]
         yield Twins(server, manifests, ssh, traffic_on(inputs.topologies.values(), switches))
+
+
+def twin_of(topology: Topology, name: str, config: Config) -> TwinSwitch:
+    """Returns a simulated switch with this Switch's release and platform."""
+    platform = Device(topology, name, {}).platform
+    return TwinSwitch(
+        name,
+        config,
+        topology.switches[name].spec.sonic_version,
+        headroom_rows=_lookup_rows(platform),
+        extra_tables=tables_of(platform),
+        extra_hash_fields=hash_fields_of(platform),
+    )
+
+
+def mutual_tls() -> tuple[Security, dict[str, bytes]]:
+    """Returns new certificates for the switches, and a client's under their keys in a Secret."""
+    authority = Authority()
+    client = authority.issue(_CLIENT)
+    roles = {_CLIENT: "gnmi_config_db_readwrite"}
+    security = Security(authority.issue("twin"), authority.certificate, roles, ignores_table=True)
+    values = {"ca.crt": authority.certificate, "tls.crt": client.certificate, "tls.key": client.key}
+    return security, values
+
+
+def manifests_for(
+    inputs: Inputs,
+    credentials: Mapping[str, bytes],
+    ports: Mapping[str, int],
+    ssh_ports: Mapping[str, int],
+) -> Iterator[dict[str, Any]]:
+    """Yields a Secret with the credentials, and then the resources, pointed at these ports."""
+    yield {
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "metadata": dict(SECRET),
+        "stringData": {name: value.decode() for name, value in credentials.items()},
+    }
+    for resource in inputs.resources.items.values():
+        yield _redirected(resource, ports, ssh_ports)
 
 
 def plug_in(topologies: Iterable[Topology], switches: Iterable[TwinSwitch]) -> None:
@@ -132,7 +150,9 @@ def _lookup_rows(platform: PlatformSpec) -> HeadroomRows:
     }
 
 
-def _redirected(resource: Resource, server: TwinServer, ssh: SshServer) -> dict[str, Any]:
+def _redirected(
+    resource: Resource, ports: Mapping[str, int], ssh_ports: Mapping[str, int]
+) -> dict[str, Any]:
     data = resource.as_given()
     data["metadata"] = {k: v for k, v in data["metadata"].items() if k in _OWN_METADATA}
     if isinstance(resource, Fabric):
@@ -140,8 +160,8 @@ def _redirected(resource: Resource, server: TwinServer, ssh: SshServer) -> dict[
     elif isinstance(resource, Switch):
         name, declared = resource.name, data["spec"]["management"]
         kept = {key: declared[key] for key in ("protocol", "directLoad") if key in declared}
-        if name in server.ports:
-            place = {"address": "127.0.0.1", "port": server.ports[name], "sshPort": ssh.ports[name]}
+        if name in ports:
+            place = {"address": "127.0.0.1", "port": ports[name], "sshPort": ssh_ports[name]}
         else:
             # A switch that is not simulated gets an unresolvable name, never its real address.
             place = {"address": "no-twin.invalid"}
