@@ -16,10 +16,12 @@ gateImage:
   tag: ""
   digest: ""
 
+# Replicas are spread over the nodes, and share the fabrics' planes. With a single plane, one does
+# the work, and a second keeps the webhook answering when the first dies.
 replicas: 2
 # text or json.
 logFormat: json
-# How long a crashed replica's fabrics go unserved.
+# How long a crashed replica's planes go unserved.
 leaseSeconds: 15
 extraArgs: []
 
@@ -27,9 +29,15 @@ extraArgs: []
 # {namespace, name}. The operator can read no other Secret there.
 credentialSecrets: []
 
+# These three size each replica's requests for memory and CPU, so that it has room for its share of
+# the planes when another replica has died.
 # How many switches all the Fabrics have together, or will have. 640 serve 16,384 GPUs.
-# Each replica requests 256Mi plus 3Mi per switch, and from 250m of CPU up to a core at 640.
 expectedSwitches: 640
+# The cabled ports of an average switch. Count each part of a port that is broken out.
+portsPerSwitch: 128
+# How many planes of equal size those switches form. If the planes differ in size, give the number
+# of switches divided by the largest plane's, rounded down.
+expectedPlanes: 1
 # A request or a limit given here replaces that request. Memory also grows with the GPU pods, so no
 # limit is set.
 resources: {}

@@ -116,6 +116,8 @@ def test_values_give_what_the_server_and_the_command_accept(release, values, cer
         ({"replica": 3}, "replica"),
         ({"metrics": {"tlsPort": None}}, "give --reset-then-reuse-values"),
         ({"expectedSwitches": 0}, "/expectedSwitches"),
+        ({"expectedPlanes": 0}, "/expectedPlanes"),
+        ({"portsPerSwitch": 0}, "/portsPerSwitch"),
         ({"webhook": {"port": 443}}, "/webhook/port"),
         ({"webhook": {"certificates": {"source": "certmanager"}}}, "/webhook/certificates/source"),
         ({"image": {"repository": "registry.example/railwright:1"}}, "/image/repository"),
@@ -154,6 +156,18 @@ def test_the_gate_has_its_own_image_or_else_the_operators(release, gate, expecte
         ({"expectedSwitches": 24}, {"requests": {"cpu": "250m", "memory": "328Mi"}}),
         ({"expectedSwitches": 5120}, {"requests": {"cpu": "1000m", "memory": "15616Mi"}}),
         (
+            {"expectedSwitches": 80, "portsPerSwitch": 512},
+            {"requests": {"cpu": "500m", "memory": "1216Mi"}},
+        ),
+        (
+            {"replicas": 5, "expectedPlanes": 4},
+            {"requests": {"cpu": "250m", "memory": "976Mi"}},
+        ),
+        (
+            {"expectedPlanes": None, "portsPerSwitch": None},
+            {"requests": {"cpu": "1000m", "memory": "2176Mi"}},
+        ),
+        (
             {"resources": {"requests": {"cpu": 0, "memory": "1Gi"}}},
             {"requests": {"cpu": 0, "memory": "1Gi"}},
         ),
@@ -165,6 +179,25 @@ def test_the_gate_has_its_own_image_or_else_the_operators(release, gate, expecte
 )
 def test_requests_follow_the_fabrics_size_unless_they_are_given(release, values, expected):
     assert operator_container(release, values)["resources"] == expected
+
+
+def test_a_replica_has_room_for_its_planes_when_another_has_died(release):
+    def megabytes(replicas, planes=4):
+        container = operator_container(release, {"replicas": replicas, "expectedPlanes": planes})
+        return int(container["resources"]["requests"]["memory"].removesuffix("Mi"))
+
+    none, one, two, three, four, five, six = map(megabytes, range(7))
+    assert none == one == two == megabytes(6, planes=1)
+    assert two > three == four > five == six
+
+
+def test_replicas_are_spread_over_the_nodes(release):
+    deployment = rendered(release, {"replicas": 4})["Deployment", "railwright"]
+    template = deployment["spec"]["template"]
+    [spread] = template["spec"]["topologySpreadConstraints"]
+    assert (spread["topologyKey"], spread["maxSkew"]) == ("kubernetes.io/hostname", 1)
+    assert spread["labelSelector"]["matchLabels"].items() <= template["metadata"]["labels"].items()
+    assert deployment["spec"]["replicas"] == 4
 
 
 async def test_the_operators_requests_queue_apart_from_the_tenants(release):

@@ -43,12 +43,30 @@ app.kubernetes.io/component: operator
 railwright-webhook.{{ .Release.Namespace }}.svc
 {{- end }}
 
-{{/* From docs/performance.md, with a fifth to spare. The operator can use only one core. */}}
+{{/*
+What a replica needs: the figures in docs/performance.md, with a fifth to spare. Every replica knows
+every port, and serves those of the planes that it leads. It can use only one core.
+*/}}
+{{- define "railwright.costs" -}}
+baseMi: 256
+kiPerKnownPort: 4
+kiPerServedPort: 20
+servedPortsPerCore: 81920
+leastMillicores: 250
+{{- end }}
+
 {{- define "railwright.resources" -}}
-{{- $switches := int .Values.expectedSwitches }}
+{{- $costs := include "railwright.costs" . | fromYaml }}
+{{- $known := mul .Values.expectedSwitches (.Values.portsPerSwitch | default 128) }}
+{{- $planes := .Values.expectedPlanes | default 1 }}
+{{- /* The busiest replica's planes, once another replica has died. */}}
+{{- $led := divf $planes (sub .Values.replicas 1 | max 1) | ceil }}
+{{- $served := div (mul $known $led) $planes }}
+{{- $ki := add (mul $known $costs.kiPerKnownPort) (mul $served $costs.kiPerServedPort) }}
+{{- $millicores := div (mul 1000 $served) $costs.servedPortsPerCore }}
 {{- $sized := dict
-  "memory" (printf "%dMi" (add 256 (mul 3 $switches)))
-  "cpu" (printf "%dm" (div (mul 1000 $switches) 640 | max 250 | min 1000))
+  "memory" (printf "%dMi" (add $costs.baseMi (div $ki 1024)))
+  "cpu" (printf "%dm" ($millicores | max $costs.leastMillicores | min 1000))
 }}
 {{- $given := .Values.resources | default dict | deepCopy }}
 {{- /* Kubernetes refuses a request above its limit, and takes a lone limit for the request. */}}
