@@ -17,7 +17,17 @@ from typing import NamedTuple
 
 from bench.scale.progress import progress
 
-MEASURES = ("startup", "rules", "planning", "whole", "proofs", "live", "shards", "largest")
+MEASURES = (
+    "startup",
+    "validation",
+    "rules",
+    "planning",
+    "whole",
+    "proofs",
+    "live",
+    "shards",
+    "largest",
+)
 PARTS = ("gate", "restart", "trace", "idle")
 
 
