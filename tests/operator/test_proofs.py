@@ -25,18 +25,18 @@ class Watched:
         self.rig = Rig(documents, configs, operator=True)
         self.checked, self.reported = [], set()
         self.proofs = proofs.Proofs(self.rig.planner, self.reported.update, NEVER_DEFER)
-        on_switch, across = proofs.findings_on, proofs.check_transport
+        on_switch, across = proofs.findings_on, proofs.check_in_stages
 
-        def findings_on(subject):
+        def findings_on(subject, qos):
             self.checked.append(subject.name)
-            return on_switch(subject)
+            return on_switch(subject, qos)
 
-        def check_transport(*arguments):
+        def check_in_stages(*arguments):
             self.checked.append("links")
             return across(*arguments)
 
         monkeypatch.setattr(proofs, "findings_on", findings_on)
-        monkeypatch.setattr(proofs, "check_transport", check_transport)
+        monkeypatch.setattr(proofs, "check_in_stages", check_in_stages)
         monkeypatch.setattr(proofs, "_REST_FACTOR", 0)
 
     async def check(self, *switches):

@@ -1,10 +1,11 @@
 """Both ends of each link, and lossy links."""
 
+import pickle
+
 import pytest
 
-from railwright.topology.cabling import PortId
 from railwright.topology.qos import PortQos
-from railwright.verify.model.treatment import Treatments
+from railwright.verify.model.treatment import QosReader
 from tests.fabrics import topology_of
 from tests.verify.networks import beyond_the_usual, kinds, said, sites, two_tiers
 
@@ -90,11 +91,12 @@ def test_a_voq_switch_is_read_by_its_own_queues_and_not_another_asics():
         "QUEUE": queues | remote,
     }
     classes = topology_of(CLOS.documents).fabric.spec.classes
-    treatments = Treatments(classes, {"plain": config, "voq": voq})
-    plain = treatments.of(PortId("plain", "Ethernet0"))
-    assert treatments.of(PortId("voq", "Ethernet0")) is plain
+    reader = QosReader(classes)
+    plain = reader.read(config).treatment_of("Ethernet0")
+    assert reader.read(voq).treatment_of("Ethernet0") is plain
+    assert pickle.loads(pickle.dumps(plain)) is plain
     assert [service.is_strict for service in plain.classes] == [False, True]
-    assert [*map(treatments.qos_of(PortId("voq", "Ethernet0")).marks, "36")] == [True, False]
+    assert [*map(reader.read(voq).qos_of("Ethernet0").marks, "36")] == [True, False]
 
 
 def test_qos_is_read_once_for_each_distinct_binding(monkeypatch):

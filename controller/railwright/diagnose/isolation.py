@@ -29,7 +29,7 @@ def check_gate(view: PathView) -> Iterator[Finding]:
 
 def check_isolation(view: PathView) -> Iterator[Finding]:
     job, hosts = view.job, view.topology.hosts
-    placement = Placement(view.topology, dict.fromkeys(job.hosts, job.claim.owner), {}, {})
+    placement = Placement(view.topology, dict.fromkeys(job.hosts, job.claim.owner), {})
 
     @cache
     def members(group: Group) -> AddressSet:

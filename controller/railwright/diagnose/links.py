@@ -11,8 +11,9 @@ from railwright.diagnose.findings import Cause, Finding, Note
 from railwright.diagnose.rules_of_thumb import IDLE
 from railwright.topology.addresses import host_part
 from railwright.topology.cabling import PortId
-from railwright.verify.model.treatment import Treatments
+from railwright.verify.model.treatment import QosReader
 from railwright.verify.transport.network import Network
+from railwright.verify.transport.switch_links import read_links
 
 _CABLE = "check the cable and its optics; see `show interfaces status`"
 _START = "apply the static configuration, or run `config interface startup`"
@@ -32,7 +33,8 @@ def check_links(view: PathView) -> Iterator[Finding | Note]:
 def _missing(view: PathView) -> Iterator[tuple[PortId, Finding]]:
     """Yields a finding for each unusable link, at its lower end."""
     job = view.job
-    network = Network(view.topology, view.configs, Treatments([], view.configs))
+    topology, qos, configs = view.topology, QosReader([]), view.configs.items()
+    network = Network(topology, {n: read_links(topology, n, c, qos.read(c)) for n, c in configs})
     unused = {end: why for link, why in network.unused.items() for end in (link.near, link.far)}
     for port, far in job.links.items():
         is_lower = (job.tier(port.switch), port) < (job.tier(far.switch), far)

@@ -141,6 +141,10 @@ class AddressSet:
             if span.last >= window.first:
                 yield Span(max(span.first, window.first), min(span.last, window.last))
 
+    def overlaps(self, window: Span) -> bool:
+        place = bisect_right(self.spans, (window.last, IPV6_SPACE.last))
+        return place > 0 and window.first <= self.spans[place - 1].last
+
     def __contains__(self, span: Span) -> bool:
         place = bisect_right(self.spans, (span.first, IPV6_SPACE.last))
         return place > 0 and span.last <= self.spans[place - 1].last

@@ -1,25 +1,30 @@
 """Runs every check over one fabric's configurations."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
 
+from railwright.common.processes import parallel_map
 from railwright.common.text import listed
 from railwright.configdb.config import Config
 from railwright.configdb.facts import Facts
 from railwright.configdb.invalid import blocking_errors
-from railwright.topology.cabling import PortId
 from railwright.topology.claims import Claim
 from railwright.topology.topology import Group, Topology
 from railwright.verify.findings import Finding, Report, caveat_lines
-from railwright.verify.isolation.checks import prove_switch
-from railwright.verify.isolation.owners import Allocations
-from railwright.verify.isolation.placement import Neighbours, Placement
+from railwright.verify.isolation.checks import SwitchProof, prove_switch
+from railwright.verify.isolation.owners import Allocations, owners_of
+from railwright.verify.isolation.placement import Placement
+from railwright.verify.isolation.places import NeighbourEntries, Places
 from railwright.verify.isolation.switch import CheckedSwitch
 from railwright.verify.lossless.ports import check_lossless
-from railwright.verify.model.treatment import Treatments
+from railwright.verify.model.treatment import QosReader, SwitchQos
 from railwright.verify.transport.checks import Shape, check_transport
+from railwright.verify.transport.switch_links import SwitchLinks, read_links
 
+_T = TypeVar("_T")
+SWITCHES_A_BATCH = 96
 _UNREAD = (
     "it did not show its neighbour entries, which can route another's address to any port; "
     "let the login read STATE_DB and APPL_DB, and try again"
@@ -60,45 +65,101 @@ class Proof:
     """What an owner's ports must share to reach each other: a plane, a rail or a domain."""
 
 
+class _Checked(NamedTuple):
+    """All that is kept of a switch's configuration."""
+
+    isolation: SwitchProof
+    blocking_errors: list[str]
+    lossless: list[tuple[Finding, bool]]
+    links: SwitchLinks
+    places: Places
+
+
 def verify(
     topology: Topology,
     claims: Mapping[str, Claim],
     configs: Mapping[str, Config],
     acl_status: Mapping[str, Mapping[str, str]] | None = None,
-    neighbours: Neighbours | None = None,
+    neighbours: Mapping[str, NeighbourEntries] | None = None,
     facts: Mapping[str, Facts] | None = None,
+    on_checked: Callable[[], None] = lambda: None,
 ) -> Proof:
     """Checks a fabric. With STATE_DB's `acl_status`, a deny rule that failed counts as absent.
 
     `neighbours` is None for saved configurations. Otherwise a leaf that is missing from it could
     not be read.
+
+    No configuration is kept, so `configs` may make each on demand, in a worker process. A switch
+    is first checked as if no other misplaced a tenant's address, and again if that may matter.
     """
-    ports: dict[str, set[PortId]] = defaultdict(set)
-    for claim in claims.values():
-        ports[claim.owner] |= claim.ports
-    allocations = Allocations(topology, ports, configs, neighbours or {})
+    owners = owners_of(topology, ((claim.owner, claim.ports) for claim in claims.values()))
+    allocations, reader = Allocations(topology, owners, {}), QosReader(topology.fabric.spec.classes)
+
+    def subject(name: str) -> CheckedSwitch:
+        status, learned = acl_status[name] if acl_status else None, (neighbours or {}).get(name)
+        return CheckedSwitch(topology, allocations, name, configs[name], status, learned)
+
+    def check(name: str) -> _Checked:
+        switch, version = subject(name), topology.switches[name].spec.sonic_version
+        config, qos = switch.config, reader.read(switch.config)
+        return _Checked(
+            prove_switch(switch),
+            blocking_errors(config, (facts or {}).get(name, Facts()).release(version))[:1],
+            [*check_lossless(topology, name, config, qos)],
+            read_links(topology, name, config, qos),
+            switch.places,
+        )
+
+    checked: dict[str, _Checked] = {}
+    allocations.compute_all()
+    for name, result in _on_each(topology, check, [*configs]):
+        checked[name] = result
+        on_checked()
+    allocations = Allocations(topology, owners, {name: own.places for name, own in checked.items()})
+    placement = allocations.placement
+    failed = {name for name, own in checked.items() if own.isolation.findings}
+    if again := [name for name in checked if placement.bears_on(name, has_findings=name in failed)]:
+        allocations.compute_all()
+        for name, isolation in _on_each(topology, lambda n: prove_switch(subject(n)), again):
+            checked[name] = checked[name]._replace(isolation=isolation)
+    return _joined(topology, allocations, checked, neighbours)
+
+
+def _on_each(
+    topology: Topology, work: Callable[[str], _T], names: list[str]
+) -> Iterator[tuple[str, _T]]:
+    """Does the first switch of each role here, so that workers inherit the caches that it fills."""
+    firsts = {topology.switches[name].spec.role: name for name in reversed(names)}.values()
+    done = {name: work(name) for name in names if name in firsts}
+    rest = parallel_map(work, [name for name in names if name not in done], batch=SWITCHES_A_BATCH)
+    return ((name, done[name] if name in done else next(rest)) for name in names)
+
+
+def _joined(
+    topology: Topology,
+    allocations: Allocations,
+    checked: Mapping[str, _Checked],
+    neighbours: Container[str] | None,
+) -> Proof:
     owners, placement = allocations.owners, allocations.placement
-    treatments = Treatments(topology.fabric.spec.classes, configs)
     report, lossless, caveats = Report(), Report(), []
-    for name, config in configs.items():
-        status = acl_status[name] if acl_status else None
-        proof = prove_switch(CheckedSwitch(topology, allocations, name, config, status))
-        for finding in proof.findings:
+    for name, own in checked.items():
+        for finding in own.isolation.findings:
             report.add(finding, like=finding if finding.ports else None)
-        caveats += proof.caveats
-        version = topology.switches[name].spec.sonic_version
-        release = (facts or {}).get(name, Facts()).release(version)
-        for problem in blocking_errors(config, release)[:1]:
+        caveats += own.isolation.caveats
+        for problem in own.blocking_errors:
             message = f"it rejects every Set, so its rules cannot change, because of {problem}"
             warning = Finding("Unpatchable", name, (), message)
             report.add(warning, fails=False, like=problem.partition(" ")[2])
-        check_lossless(topology, name, config, treatments, lossless)
+        for finding, fails in own.lossless:
+            lossless.add(finding, fails=fails)
     findings = report.findings
     if neighbours is not None:
-        findings += (found for name in configs for found in _unread(topology, allocations, name))
-    transport = check_transport(topology, configs, treatments)
+        unread = (name for name in checked if name not in neighbours)
+        findings += (found for name in unread for found in _unread(topology, placement, name))
+    transport = check_transport(topology, {name: own.links for name, own in checked.items()})
     exceptions = [*_exceptions(topology, placement)]
-    has_ipv6 = any(map(topology.has_ipv6_hosts, configs))
+    has_ipv6 = any(map(topology.has_ipv6_hosts, checked))
     if has_ipv6:
         exceptions.insert(1, _SOLICITED)
     if (topology.prefixes or placement.former or has_ipv6) and neighbours is None:
@@ -108,9 +169,9 @@ def verify(
         findings=findings + lossless.findings + transport.findings,
         owners=dict(sorted(Counter(owners.values()).items())),
         idle_ports=len(topology.hosts) - len(owners),
-        switches=len(configs),
+        switches=len(checked),
         lossless=[c.name for c in topology.fabric.spec.lossless_classes],
-        left_out=[name for name in topology.switches if name not in configs],
+        left_out=[name for name in topology.switches if name not in checked],
         exceptions=exceptions + caveat_lines(caveats) + transport.exceptions,
         warnings=report.warnings + lossless.warnings + transport.warnings,
         shape=transport.shape,
@@ -119,19 +180,20 @@ def verify(
     )
 
 
-def findings_on(switch: CheckedSwitch) -> list[Finding]:
+def findings_on(switch: CheckedSwitch, qos: SwitchQos) -> list[Finding]:
     """Runs the checks that need only one switch. `check_transport` runs the rest."""
     topology, name, lossless = switch.topology, switch.name, Report()
-    treatments = Treatments(topology.fabric.spec.classes, {name: switch.config})
-    check_lossless(topology, name, switch.config, treatments, lossless)
-    unread = _unread(topology, switch.allocations, name)
+    for finding, fails in check_lossless(topology, name, switch.config, qos):
+        lossless.add(finding, fails=fails)
+    placement = switch.allocations.placement
+    unread = _unread(topology, placement, name) if switch.neighbours is None else ()
     return [*prove_switch(switch).findings, *unread, *lossless.findings]
 
 
-def _unread(topology: Topology, allocations: Allocations, switch: str) -> Iterator[Finding]:
-    has_prefixes = topology.prefixes or allocations.placement.former
-    is_needed = (has_prefixes and topology.host_ports(switch)) or topology.has_ipv6_hosts(switch)
-    if is_needed and switch not in allocations.neighbours:
+def _unread(topology: Topology, placement: Placement, switch: str) -> Iterator[Finding]:
+    """Reports a switch whose neighbour entries were not read, if the proof needs them."""
+    has_prefixes = topology.prefixes or placement.former
+    if (has_prefixes and topology.host_ports(switch)) or topology.has_ipv6_hosts(switch):
         yield Finding("NeighboursUnread", switch, (), _UNREAD)
 
 

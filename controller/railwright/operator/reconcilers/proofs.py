@@ -4,12 +4,13 @@ A switch is checked again when it is touched, and the links and routes when thei
 """
 
 import asyncio
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from time import monotonic
-from typing import cast
+from typing import TypeVar, cast
 
 from railwright.api.reasons import CONVERGING, Reason
+from railwright.common.grouping import multimap
 from railwright.common.text import listed
 from railwright.configdb.config import Config
 from railwright.executor.priority import Priority
@@ -17,18 +18,26 @@ from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.metrics import Reading
 from railwright.planner.model import Condition, Ready, Refused, Waiting
 from railwright.planner.planner import Planner
+from railwright.topology.cabling import PortId
+from railwright.topology.identity import ADDRESSED, routed_subnets
 from railwright.topology.owners import NO_OWNER
 from railwright.topology.topology import Topology
 from railwright.verify.findings import Finding
-from railwright.verify.isolation.owners import Allocations
+from railwright.verify.isolation.owners import Allocations, owners_of
+from railwright.verify.isolation.places import read_places
 from railwright.verify.isolation.switch import CheckedSwitch
-from railwright.verify.model.treatment import Treatments
+from railwright.verify.model.treatment import QosReader
 from railwright.verify.proof import findings_on
-from railwright.verify.transport.checks import check_transport, read_by_transport
+from railwright.verify.transport.checks import check_in_stages
+from railwright.verify.transport.switch_links import SwitchLinks, read_links
+
+_T = TypeVar("_T")
 
 PAUSE_SECONDS = 1.0
 PATIENCE_SECONDS = 60.0
 """How long a switch that is changing keeps its last result."""
+_STAGE_SECONDS = 0.02
+"""How long work goes on before it looks for starting pods, if it can stop there."""
 _REST_FACTOR = 10
 """The check of links and routes reads the whole fabric, and gets a tenth of the time at most."""
 _DURING_HANDOVER = {"AddressMismatch", "ForgedSource", "MembersCut", "NeighbourLingers"}
@@ -58,14 +67,18 @@ class Proofs:
         self._found: dict[str, list[Finding]] = {}
         self._with_former: set[str] = set()
         """Leaves with addresses in a former prefix, which affect other leaves' permit rules."""
-        self._transport: dict[str, Config] = {}
+        self._links: dict[str, SwitchLinks] = {}
+        self._qos = QosReader(planner.topology.fabric.spec.classes)
         self._across: dict[str, list[Finding]] | None = None
         self._is_across_due, self._across_rests_until = False, 0.0
+        self._worked = 0.0
+        """The seconds that `_in_stages` has worked, without those that it has waited."""
 
     def topology_changed(self) -> None:
         views = self._planner.views
         self._found = {name: found for name, found in self._found.items() if name in views}
-        self._transport, self._changing_since = {}, {}
+        self._links, self._changing_since = {}, {}
+        self._qos = QosReader(self._planner.topology.fabric.spec.classes)
         self.touched(views)
 
     def touched(self, switches: Iterable[str]) -> None:
@@ -120,7 +133,8 @@ class Proofs:
             self.on_bypasses()
 
     async def _check_switches(self, due: list[str]) -> None:
-        changing = {name for name in due if self._is_changing(name)}
+        snapshot = _Snapshot(self._planner, {*due, *self._with_former})
+        topology, changing = snapshot.topology, await self._changing(due)
         now = monotonic()
         since = {name: self._changing_since.pop(name, now) for name in due}
         waiting = {name for name in changing if now - since[name] < PATIENCE_SECONDS}
@@ -130,19 +144,34 @@ class Proofs:
             self.work.add_after(None, PATIENCE_SECONDS / 12)
         if not (names := [name for name in due if name not in waiting]):
             return
-        topology = self._planner.topology
-        for switch in await self._snapshots(names):
+        allocations = await self._in_stages(snapshot.allocations({*names, *self._with_former}))
+        if (with_former := allocations.placement.with_former) != self._with_former:
+            self._with_former = with_former
+            self.touched(self._planner.views)
+        for name in names:
             await self._priority.defer()
-            name, found = switch.name, await asyncio.to_thread(findings_on, switch)
+            switch = CheckedSwitch(topology, allocations, name, *snapshot.switches.pop(name))
+            found, links = await asyncio.to_thread(_check_switch, switch, self._qos)
             if self._planner.topology is not topology:
                 self.touched(names)
                 return
             (self._unsettled.add if name in changing else self._unsettled.discard)(name)
             passing = _DURING_HANDOVER if name in changing else ()
             self._found[name] = [finding for finding in found if finding.kind not in passing]
-            tables = read_by_transport(topology, name, switch.config)
-            self._is_across_due |= self._transport.get(name) != tables
-            self._transport[name] = tables
+            self._is_across_due |= self._links.get(name) != links
+            self._links[name] = links
+
+    async def _changing(self, names: list[str]) -> set[str]:
+        """Returns those that were changing when it was called, or that have been touched since."""
+        changing, began = set(), monotonic()
+        for name in names:
+            if monotonic() - began > _STAGE_SECONDS:
+                await asyncio.sleep(0)
+                await self._priority.defer()
+                began = monotonic()
+            if name in self._due or name not in self._planner.views or self._is_changing(name):
+                changing.add(name)
+        return changing
 
     def _is_changing(self, switch: str) -> bool:
         planner = self._planner
@@ -153,45 +182,93 @@ class Proofs:
             return True
         return planner.switch_status(switch).reason in CONVERGING
 
-    async def _snapshots(self, names: list[str]) -> list[CheckedSwitch]:
-        """Takes a snapshot of each switch, since the checks run in another thread."""
-        planner, topology = self._planner, self._planner.topology
-        scope = {name: planner.views[name] for name in self._with_former & planner.views.keys()}
-        scope |= {name: planner.views[name] for name in names}
-        held = planner.allocator.granted if topology.writable else planner.allocator.assigned
-        owners = {held.owner_of.get(port) for name in scope for port in topology.host_ports(name)}
-        ports = {owner: held.reach(owner).ports for owner in owners - {NO_OWNER} if owner}
-        configs = {name: view.config for name, view in scope.items()}
-        status = {name: dict(view.isolation.status) for name, view in scope.items()}
-        neighbours = {n: v.neighbours for n, v in scope.items() if v.neighbours is not None}
-        allocations = await asyncio.to_thread(Allocations, topology, ports, configs, neighbours)
-        if (with_former := allocations.placement.with_former) != self._with_former:
-            self._with_former = with_former
-            self.touched(planner.views)
-        return [
-            CheckedSwitch(topology, allocations, name, configs[name], status[name])
-            for name in names
-        ]
-
     async def _check_across(self) -> None:
-        planner = self._planner
-        if not self._is_across_due or not all(view.was_read for view in planner.views.values()):
+        topology, views = self._planner.topology, self._planner.views
+        if not self._is_across_due or not all(view.was_read for view in views.values()):
             return
-        if (began := monotonic()) < self._across_rests_until:
-            self.work.add_after(None, self._across_rests_until - began)
+        if (rest := self._across_rests_until - monotonic()) > 0:
+            self.work.add_after(None, rest)
             return
-        configs = {name: view.config for name, view in planner.views.items()}
-        before = {name: self.condition(name) for name in configs}
-        self._across = await asyncio.to_thread(_by_switch, planner.topology, configs)
-        self._is_across_due = False
-        self._across_rests_until = began + _REST_FACTOR * (monotonic() - began)
-        self._on_change([name for name in configs if self.condition(name) != before[name]])
+        # A switch that has been changing ever since it was first read has not been checked.
+        known = {name: self._links.get(name) or view.config for name, view in views.items()}
+        self._worked = 0.0
+        across = await self._in_stages(_across(topology, known, self._qos))
+        self._is_across_due = self._planner.topology is not topology
+        self._across_rests_until = monotonic() + (_REST_FACTOR - 1) * self._worked
+        before = {name: self.condition(name) for name in views}
+        self._across = across
+        self._on_change([name for name in before if self.condition(name) != before[name]])
+
+    async def _in_stages(self, stages: Iterator[_T | None]) -> _T:
+        """Works in a thread until there is a result, and lets pods go first between stages.
+
+        A busy thread holds the interpreter's lock, and so slows every step of the event loop.
+        """
+
+        def advance(until: float) -> _T | None:
+            while (result := next(stages)) is None and monotonic() < until:
+                pass
+            return result
+
+        while True:
+            began = monotonic()
+            result = await asyncio.to_thread(advance, began + _STAGE_SECONDS)
+            self._worked += monotonic() - began
+            if result is not None:
+                return result
+            await self._priority.defer()
 
 
-def _by_switch(topology: Topology, configs: dict[str, Config]) -> dict[str, list[Finding]]:
-    found = defaultdict(list)
-    treatments = Treatments(topology.fabric.spec.classes, configs)
-    for finding in check_transport(topology, configs, treatments).findings:
-        for switch in (finding.switch, *finding.also):
-            found[switch].append(finding)
-    return found
+class _Snapshot:
+    """Some switches and their owners at one instant, for checks that run in another thread."""
+
+    def __init__(self, planner: Planner, names: set[str]) -> None:
+        self.topology = topology = planner.topology
+        views = {name: planner.views[name] for name in names if name in planner.views}
+        self.switches = {
+            name: (view.config, dict(view.isolation.status), view.neighbours)
+            for name, view in views.items()
+        }
+        held = planner.allocator.granted if topology.writable else planner.allocator.assigned
+        self._owners = {
+            name: {*map(held.owner_of.get, topology.host_ports(name))} for name in views
+        }
+        owners = set[str | None]().union(*self._owners.values()) - {NO_OWNER}
+        self._reaches = {owner: held.reach(owner) for owner in owners if owner}
+
+    def allocations(self, names: set[str]) -> Iterator[Allocations | None]:
+        """Works out, in stages, the allocations of the owners on these switches."""
+        topology, owners, places = self.topology, dict[PortId, str](), {}
+        reaches = dict(self._reaches)
+        for name in names & self.switches.keys():
+            for owner in filter(None, self._owners[name]):
+                if reach := reaches.pop(owner, None):
+                    owners |= owners_of(topology, [(owner, reach.ports)])
+            config, _, neighbours = self.switches[name]
+            subnets = routed_subnets(config, ADDRESSED)
+            places[name] = read_places(topology, owners, name, config, subnets, neighbours or ())
+            yield None
+        yield Allocations(topology, owners, places)
+
+
+def _check_switch(switch: CheckedSwitch, reader: QosReader) -> tuple[list[Finding], SwitchLinks]:
+    qos = reader.read(switch.config)
+    return findings_on(switch, qos), read_links(switch.topology, switch.name, switch.config, qos)
+
+
+def _across(
+    topology: Topology, switches: dict[str, SwitchLinks | Config], reader: QosReader
+) -> Iterator[dict[str, list[Finding]] | None]:
+    """Works out, in stages, each switch's findings about links and routes."""
+    links = {}
+    for name, known in switches.items():
+        if isinstance(known, SwitchLinks):
+            links[name] = known
+        else:
+            links[name] = read_links(topology, name, known, reader.read(known))
+            yield None
+    for result in check_in_stages(topology, links):
+        if result:
+            yield multimap((name, f) for f in result.findings for name in (f.switch, *f.also))
+        else:
+            yield None

@@ -83,8 +83,10 @@ class _HostPorts:
     def _blocked_traffic(self, ports: list[PortId]) -> Iterator[Finding]:
         """Yields needed traffic that is dropped. The ports share rules, so only one is named."""
         port, allocation = ports[0], self._switch.allocations.of(self._owners[ports[0]])
-        group = self._switch.topology.hosts[port].group
-        own = AddressSet.of(span for one in ports for span in allocation.places[one])
+        topology = self._switch.topology
+        group = topology.hosts[port].group
+        placement, subnets = self._switch.allocations.placement, topology.addresses_of(ports)
+        own = placement.all_reached_at(self._owners[port], ports, subnets)[group]
         for table in self._bound(port):
             if table.is_ingress:
                 wanted = allocation.needed(group) & sent_from(own) | _first_hop(own)

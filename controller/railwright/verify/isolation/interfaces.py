@@ -28,7 +28,7 @@ def check_interfaces(switch: CheckedSwitch) -> Iterator[Finding]:
     yield from _undeclared(switch)
     yield from _own_addresses(switch)
     yield from _others_addresses(switch)
-    yield from switch.allocations.placement.check(switch.name)
+    yield from switch.allocations.placement.check(switch.name, switch.places)
     yield from _learned_neighbours(switch)
     yield from _services(switch)
 
@@ -130,7 +130,7 @@ def _others_addresses(switch: CheckedSwitch) -> Iterator[Finding]:
             if table == "MGMT_INTERFACE" and not declared.outranks_a_host(span):
                 # A wide management subnet may cover hosts, whose more specific routes win.
                 span = subnet(host_part(address))
-            if any(declared.subnets.within(span)):
+            if declared.subnets.overlaps(span):
                 kind, where = "AddressMismatch", "where a host of another port is"
             elif span in switch.link_subnets and not _is_own_link(switch, name, span):
                 kind, where = "AddressMismatch", "which is on a link of another port"
@@ -143,7 +143,7 @@ def _others_addresses(switch: CheckedSwitch) -> Iterator[Finding]:
 
 def _learned_neighbours(switch: CheckedSwitch) -> Iterator[Finding]:
     """Reports stale or forged ARP/ND entries. `Placement` checks those in tenant prefixes."""
-    for name, text in switch.allocations.neighbours.get(switch.name, ()):
+    for name, text in switch.neighbours or ():
         span, own = span_in(text), AddressSet.of(switch.routed.get(name, ()))
         if not span or name not in switch.ports or span in own or span in _UNROUTABLE:
             continue
@@ -170,7 +170,7 @@ def _leads_outside(switch: CheckedSwitch, interface: str) -> bool:
 
 def _serves(switch: CheckedSwitch, name: str) -> bool:
     spans = map(subnet, switch.ports[name].addresses)
-    return any(any(switch.declared.services.within(span)) for span in spans)
+    return any(switch.declared.services.overlaps(span) for span in spans)
 
 
 def _services(switch: CheckedSwitch) -> Iterator[Finding]:

@@ -1,15 +1,14 @@
 """What each owner's ports may send, and what must get through for its jobs to run."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from railwright.common.grouping import multimap
-from railwright.configdb.config import Config
-from railwright.topology.addresses import AddressSet, Span
+from railwright.topology.addresses import AddressSet
 from railwright.topology.cabling import PortId
 from railwright.topology.topology import Group, Topology
-from railwright.verify.isolation.placement import Neighbours, Placement
+from railwright.verify.isolation.placement import Placement
+from railwright.verify.isolation.places import Places
 from railwright.verify.model.declared import declared_by
 from railwright.verify.model.packets import Packets, sent_from, sent_to
 from railwright.verify.model.traffic import FIRST_HOP, JOB
@@ -21,16 +20,12 @@ class Allocation:
     def __init__(
         self, topology: Topology, owner: str, ports: Collection[PortId], placement: Placement
     ) -> None:
-        self.places = {port: placement.reached_at(port) for port in ports}
-        """The subnets at which each port must be reachable."""
         self.services = topology.services_of(owner)
         self._declared = declared_by(topology)
         self._subnets = topology.addresses_of(ports)
         self.prefixes = placement.open_to(owner)
-        peers: dict[Group, list[Span]] = defaultdict(list)
-        for port, spans in self.places.items():
-            peers[topology.hosts[port].group] += spans
-        self.peers = {group: AddressSet.of(spans) for group, spans in peers.items()}
+        self.peers = placement.all_reached_at(owner, ports, self._subnets)
+        """The addresses at which the ports of each group must be reachable."""
         self._permitted: dict[Group, Packets] = {}
         self._needed: dict[Group, Packets] = {}
 
@@ -58,18 +53,12 @@ class Allocations:
     """Every owner's `Allocation`, computed on first use."""
 
     def __init__(
-        self,
-        topology: Topology,
-        ports: Mapping[str, Collection[PortId]],
-        configs: Mapping[str, Config],
-        neighbours: Neighbours,
+        self, topology: Topology, owners: Mapping[PortId, str], places: Mapping[str, Places]
     ) -> None:
-        """`ports` must include every owner that has a port on a switch in `configs`."""
-        self._topology = topology
-        self.owners = {p: owner for owner, own in ports.items() for p in own if p in topology.hosts}
-        self._ports = multimap((owner, port) for port, owner in self.owners.items())
-        self.neighbours = neighbours
-        self.placement = Placement(topology, self.owners, configs, neighbours)
+        """`owners` must have all the ports of every owner that has one on a checked switch."""
+        self._topology, self.owners = topology, owners
+        self._ports = multimap((owner, port) for port, owner in owners.items())
+        self.placement = Placement(topology, owners, places)
         self._by_owner: dict[str, Allocation] = {}
 
     def of(self, owner: str) -> Allocation:
@@ -77,3 +66,14 @@ class Allocations:
             ports = self._ports.get(owner, [])
             self._by_owner[owner] = Allocation(self._topology, owner, ports, self.placement)
         return self._by_owner[owner]
+
+    def compute_all(self) -> None:
+        for owner in self._ports:
+            self.of(owner)
+
+
+def owners_of(
+    topology: Topology, ports: Iterable[tuple[str, Iterable[PortId]]]
+) -> dict[PortId, str]:
+    """Returns the owner of each port that can be granted."""
+    return {port: owner for owner, own in ports for port in own if port in topology.hosts}

@@ -24,11 +24,11 @@ def check_peers(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
         )
     declared = AddressSet.of(span for name in speakers for span in switch.routed.get(name, ()))
     silent = switch.hosts.keys() - speakers
-    inside = fabric_peers(switch)
+    inside, hosts = fabric_peers(switch), switch.host_addresses
     for table, cause, peer in _peers(switch):
         if span := span_in(peer):
-            is_host = any(part not in declared for part in switch.host_addresses.within(span))
-            is_host = is_host or (bool(silent) and any(LINK_LOCAL.within(span)))
+            is_host = hosts.overlaps(span) and any(p not in declared for p in hosts.within(span))
+            is_host = is_host or (bool(silent) and LINK_LOCAL.overlaps(span))
             found = switch.topology.hosts_in(span) if is_host else ()
             ports = [port.name for port in found if port.switch == switch.name]
             is_known = span in inside or span in declared
@@ -47,10 +47,12 @@ def fabric_peers(switch: CheckedSwitch) -> AddressSet:
     """Returns the addresses of neighbouring switches, and of the chassis's other ASICs."""
     inband = (own for name, own in switch.routed.items() if name.startswith(INTERNAL_PORT))
     local = AddressSet.of(span for own in inband for span in own)
+    if not local:
+        return switch.link_subnets
     sessions = switch.table("BGP_NEIGHBOR").items()
     asics = (
         span_in(key.rpartition("|")[2])
-        for key, entry in (sessions if local else ())
+        for key, entry in sessions
         if (source := span_in(entry.get("local_addr"))) and source in local
     )
     return AddressSet.of((*switch.link_subnets.spans, *filter(None, asics)))

@@ -11,6 +11,7 @@ from railwright.topology.identity import ADDRESSED, routed_subnets
 from railwright.topology.topology import Topology
 from railwright.verify.findings import Caveat, Finding
 from railwright.verify.isolation.owners import Allocations
+from railwright.verify.isolation.places import NeighbourEntries, Places, read_places
 from railwright.verify.model.acl import AclTable, acl_tables, rule_fields
 from railwright.verify.model.declared import Declared, declared_by
 
@@ -23,6 +24,7 @@ class CheckedSwitch:
     config: Config
     status: Mapping[str, str] | None = None
     """The status of its ACLs in STATE_DB, if the switch itself was read."""
+    neighbours: NeighbourEntries | None = None
 
     @cached_property
     def declared(self) -> Declared:
@@ -58,6 +60,11 @@ class CheckedSwitch:
         return dict(routed_subnets(self.config, ADDRESSED))
 
     @cached_property
+    def places(self) -> Places:
+        owners, neighbours = self.allocations.owners, self.neighbours or ()
+        return read_places(self.topology, owners, self.name, self.config, self.routed, neighbours)
+
+    @cached_property
     def members(self) -> dict[str, set[str]]:
         """The physical ports of each port channel and VLAN."""
         found: dict[str, set[str]] = {}
@@ -84,7 +91,7 @@ class CheckedSwitch:
         return hosts | AddressSet.of(more) if more else hosts
 
     def has_hosts_in(self, span: Span) -> bool:
-        return any(self.host_addresses.within(span))
+        return self.host_addresses.overlaps(span)
 
     def table(self, name: str) -> Table:
         return self.config.get(name, {})

@@ -1,7 +1,6 @@
 """Checks that each lossless class is lossless on every port, or marked where a link is lossy."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from railwright.api.fabric import TrafficClass
@@ -10,9 +9,9 @@ from railwright.configdb.limits import PROFILE_LISTS
 from railwright.topology.cabling import PortId
 from railwright.topology.qos import PortQos
 from railwright.topology.topology import Topology
-from railwright.verify.findings import Finding, Report
+from railwright.verify.findings import Finding
 from railwright.verify.lossless.buffers import Buffers, Cable
-from railwright.verify.model.treatment import Treatments
+from railwright.verify.model.treatment import SwitchQos
 
 _REMEDY = "apply the static configuration or, under qos: Adopt, correct the switch or the Fabric"
 _REFERENCES = {
@@ -38,37 +37,49 @@ class _Problem(NamedTuple):
 
 
 def check_lossless(
-    topology: Topology, switch: str, config: Config, treatments: Treatments, report: Report
-) -> None:
+    topology: Topology, switch: str, config: Config, qos: SwitchQos
+) -> Iterator[tuple[Finding, bool]]:
+    """Yields each finding, and whether it fails the proof."""
     is_managed = topology.fabric.spec.qos == "Managed"
     every_class, classes = topology.fabric.spec.classes, topology.fabric.spec.lossless_classes
     lengths = {p: str(m) for row in config.get("CABLE_LENGTH", {}).values() for p, m in row.items()}
     rows = config.get("PORT", {})
     by_port = [config[table] for table in ("PFC_WD", *PROFILE_LISTS) if table in config]
-    alike: dict[Hashable, list[str]] = defaultdict(list)
+    alike: list[tuple[object, list[str]]] = []  # Entries cannot be hashed, and few ports differ.
     for spec in topology.switches[switch].spec.ports:
-        port = PortId(switch, spec.name)
+        name, port = spec.name, PortId(switch, spec.name)
         hardware = topology.platform_port(port)
         declared = spec.speed_gbps, hardware and (hardware.speed_gbps, len(hardware.lanes))
         cable = topology.cable_meters(port), topology.is_long(port), topology.is_lossy(port)
-        own = repr([table.get(spec.name) for table in by_port])
-        given = own, lengths.get(spec.name), str(rows.get(spec.name, {}).get("speed"))
-        alike[treatments.qos_of(port), declared, cable, given].append(spec.name)
-    for ports in alike.values():
+        own = [table.get(name) for table in by_port]
+        kind = (
+            qos.qos_of(name),
+            declared,
+            cable,
+            own,
+            lengths.get(name),
+            rows.get(name, {}).get("speed"),
+        )
+        for seen, ports in alike:
+            if seen == kind:
+                ports.append(name)
+                break
+        else:
+            alike.append((kind, [name]))
+    for _, ports in alike:
         port = PortId(switch, ports[0])
         gbps = (whole(rows.get(port.name, {}).get("speed")) or 0) // 1000 or topology.speed(port)
         row = topology.headroom(port, shared=True) if is_managed else None
         meters, is_lossy = topology.cable_meters(port), topology.is_lossy(port)
         link = Cable(gbps or 0, meters, lengths.get(port.name, ""), row.xoff if row else 0)
-        check = _Port(config, port.name, treatments.qos_of(port), link)
-        services = zip(every_class, treatments.of(port).classes, strict=True)
+        check = _Port(config, port.name, qos.qos_of(port.name), link)
+        services = zip(every_class, qos.treatment_of(port.name).classes, strict=True)
         unmapped = {wanted.name: service.why_lossy for wanted, service in services}
         problems = check.on_lossy_link(classes) if is_lossy else check.lossless(classes, unmapped)
         for problem in problems:
             finding = Finding(problem.kind, switch, tuple(ports), problem.message, remedy=_REMEDY)
-            report.add(finding, fails=problem.is_certain or is_managed)
-    for finding in _small_mtus(topology, switch, config):
-        report.add(finding)
+            yield finding, problem.is_certain or is_managed
+    yield from ((finding, True) for finding in _small_mtus(topology, switch, config))
 
 
 class _Port:
@@ -172,6 +183,8 @@ def _why_unmarked(profile: Entry) -> str:
 def _small_mtus(topology: Topology, switch: str, config: Config) -> Iterator[Finding]:
     """Reports host ports whose MTU is too small for RoCE. The host's own MTU is not visible."""
     ports, rows = topology.switches[switch].spec.ports, config.get("PORT", {})
+    if not any(port.peer.node for port in ports):
+        return
     mtus = {port.name: whole(rows.get(port.name, {}).get("mtu", "9100")) or 0 for port in ports}
     least = min(_ROCE_FRAME, max(mtus.values(), default=0))
     for port in ports:

@@ -6,7 +6,10 @@ from railwright.configdb.config import Config, Entry, whole
 
 # bgpcfgd's maximum-paths is fixed in the SONiC image, not in CONFIG_DB.
 _BGPCFGD_PATHS = 514
-_POLICIES = ("route_map", "filter_list", "prefix_list")
+_POLICIES = {
+    way: {f"{kind}_{way}" for kind in ("route_map", "filter_list", "prefix_list")}
+    for way in ("in", "out")
+}
 
 
 def family_of(config: Config, peer: str, family: str) -> Entry:
@@ -24,6 +27,21 @@ class Policy(NamedTuple):
     """Whether ECMP may use neighbours in different ASes (multipath-relax)."""
     accepts_own_as: bool = False
     transit: Literal["Full", "LastResort", "None"] = "Full"
+
+
+class Session(NamedTuple):
+    """One end of a session. Its reasons have `{address}` for the peer, so that many are equal."""
+
+    why_down: str = ""
+    expected_as: int | None = None
+    why_inactive: str = ""
+    why_no_policy: str = ""
+
+    def why_no_routes(self, own_as: int | None, peer_as: int | None) -> str:
+        """Returns why the session passes no routes, or ""."""
+        if peer_as and self.expected_as and self.expected_as != peer_as:
+            return f"expects AS {self.expected_as} at {{address}}, which is in AS {peer_as}"
+        return self.why_down or self.why_inactive or self.why_no_policy * (own_as != peer_as)
 
 
 class Speaker:
@@ -66,29 +84,32 @@ class Speaker:
         has_networks = bool(self._table("BGP_GLOBALS_AF_NETWORK"))
         return f"default|connected|bgp|{self._family}" in redistributed or has_networks
 
-    def why_no_session(self, address: str, peer_asn: int | None, *, required: bool) -> str:
-        """Returns why the session is down, or "". Unless `required`, it may be set up elsewhere."""
+    def session(self, address: str, *, required: bool) -> Session:
+        """Reads the session with a peer. Unless `required`, it may be set up elsewhere."""
         key = f"default|{address}"
         session = self._sessions.get(key) or self._sessions.get(address)
         if self._keeps_files:
-            return "takes BGP from FRR's own files, not from CONFIG_DB" if required else ""
+            return Session("takes BGP from FRR's own files, not from CONFIG_DB" if required else "")
         if required and self.asn is None:
-            return "has no AS, so it runs no BGP"
+            return Session("has no AS, so it runs no BGP")
         if session is None:
-            return f"has no BGP session with {address}" if required else ""
+            return Session("has no BGP session with {address}" if required else "")
         if session.get("admin_status") in ("down", "false"):
-            return f"has its BGP session with {address} shut"
-        if peer_asn and (expected := whole(session.get("asn"))) and expected != peer_asn:
-            return f"expects AS {expected} at {address}, which is in AS {peer_asn}"
+            return Session("has its BGP session with {address} shut")
+        expected = whole(session.get("asn"))
         if required and key in self._sessions:
             family = "ipv6_unicast" if ":" in address else "ipv4_unicast"
-            if self._families.get(f"{key}|{family}", {}).get("admin_status") not in ("up", "true"):
-                return f"has not activated {family} with {address}"
-            fields = family_of(self._config, address, family).keys()
-            for way in ("in", "out") if peer_asn != self.asn else ():
-                if fields.isdisjoint(f"{kind}_{way}" for kind in _POLICIES):
-                    return f"has no {way}bound policy for {address}, so FRR passes no route"
-        return ""
+            own = self._families.get(f"{key}|{family}", {})
+            if own.get("admin_status") not in ("up", "true"):
+                return Session("", expected, f"has not activated {family} with {{address}}")
+            for way, policies in _POLICIES.items():
+                # Most sessions name their own, which saves reading the peer group.
+                if policies.isdisjoint(own) and policies.isdisjoint(
+                    family_of(self._config, address, family)
+                ):
+                    why = f"has no {way}bound policy for {{address}}, so FRR passes no route"
+                    return Session("", expected, "", why)
+        return Session("", expected)
 
     def _table(self, name: str) -> list[Entry]:
         return [*self._config.get(name, {}).values()]

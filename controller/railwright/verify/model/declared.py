@@ -21,7 +21,7 @@ class Declared:
         }
         self.services = AddressSet.of(subnet(p) for s in isolation.services for p in s.prefixes)
         external = (subnet(text) for port in ports if port.peer.external for text in port.addresses)
-        self.attached = [span for span in external if any(self.services.within(span))]
+        self.attached = [span for span in external if self.services.overlaps(span)]
         """The subnets of ports that are cabled directly to a service."""
         self.loopbacks = {
             subnet(host_part(address)): name
@@ -38,11 +38,11 @@ class Declared:
 
     def outranks_a_host(self, prefix: Span) -> bool:
         """Whether a route to `prefix` may be as specific as the route to some host's subnet."""
-        return prefix.size <= self._widest[prefix.version] and any(self.hosts.within(prefix))
+        return prefix.size <= self._widest[prefix.version] and self.hosts.overlaps(prefix)
 
     def outranks_a_service(self, prefix: Span) -> bool:
         is_inside = any(s.overlaps(prefix) and prefix.size <= s.size for s in self.attached)
-        return is_inside and any(self.services.within(prefix))
+        return is_inside and self.services.overlaps(prefix)
 
     def outranks_a_port(self, prefix: Span) -> bool:
         return self.outranks_a_host(prefix) or self.outranks_a_service(prefix)

@@ -1,13 +1,13 @@
 """Computes how each port classifies, queues and pauses traffic, once per distinct binding."""
 
 from collections import defaultdict, deque
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from threading import Lock
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 from railwright.api.fabric import TrafficClass
-from railwright.configdb.config import Config, Table
-from railwright.topology.cabling import PortId
+from railwright.configdb.config import Config
 from railwright.topology.qos import PortQos
 
 _BINDINGS = ("PORT_QOS_MAP", "BUFFER_PG", "QUEUE", "BUFFER_QUEUE")
@@ -39,63 +39,62 @@ class ClassTreatment(NamedTuple):
     schedule: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Treatment:
+    """Equal ones are a single object, even from another process, so `is` compares two ports."""
+
     paused: frozenset[str]
     by_dscp: tuple[DscpMapping, ...]
     classes: tuple[ClassTreatment, ...]
     """In the order of the Fabric's classes."""
 
-
-_Ports = dict[str, tuple[PortQos, Treatment]]
-
-
-def schedulers_in_use(config: Config) -> Table:
-    """Leaves out unbound schedulers, which include markers that differ on every switch."""
-    used = {str(entry.get("scheduler")) for entry in config.get("QUEUE", {}).values()}
-    return {name: entry for name, entry in config.get("SCHEDULER", {}).items() if name in used}
+    def __reduce__(self) -> tuple[object, ...]:
+        return _treatment, (self.paused, self.by_dscp, self.classes)
 
 
-class Treatments:
-    """Every port's `Treatment`. Equal ones are a single object, so `is` compares two ports."""
+_in_use: WeakValueDictionary[object, Treatment] = WeakValueDictionary()
+_in_use_lock = Lock()
 
-    def __init__(self, classes: list[TrafficClass], configs: Mapping[str, Config]) -> None:
-        self._classes = classes
-        self._distinct: dict[Treatment, Treatment] = {}
-        self._by_switch: dict[str, _Ports] = {}
-        # Most switches have the same QoS tables as some other, and comparing them is cheap.
-        recent: deque[tuple[object, _Ports]] = deque(maxlen=_CACHED)
-        for switch, config in configs.items():
-            model = config.get("DEVICE_METADATA", {}).get("localhost", {}).get("buffer_model")
-            tables = [model, _own_asic(config), *map(config.get, (*_PROFILES, *_BINDINGS))]
-            tables.append(schedulers_in_use(config))
-            ports = next((ports for seen, ports in recent if seen == tables), None)
-            if ports is None:
-                ports = self._of_switch(config)
-                recent.appendleft((tables, ports))
-            self._by_switch[switch] = ports
 
-    def of(self, port: PortId) -> Treatment:
-        return self._of(port)[1]
+def _treatment(*fields: Any) -> Treatment:
+    with _in_use_lock:
+        return _in_use.setdefault(fields, Treatment(*fields))
 
-    def qos_of(self, port: PortId) -> PortQos:
+
+class SwitchQos:
+    """The QoS and the `Treatment` of each of a switch's ports."""
+
+    def __init__(self, classes: list[TrafficClass], config: Config) -> None:
+        self._qos = qos_by_port(config)
+        self._treatments = {qos: _of_port(qos, classes) for qos in set(self._qos.values())}
+
+    def qos_of(self, port: str) -> PortQos:
         """Returns the port's QoS, which may be shared with an identically configured port."""
-        return self._of(port)[0]
+        return self._qos.get(port) or self._qos[""]
 
-    def _of(self, port: PortId) -> tuple[PortQos, Treatment]:
-        ports = self._by_switch[port.switch]
-        return ports.get(port.name) or ports[""]
+    def treatment_of(self, port: str) -> Treatment:
+        return self._treatments[self.qos_of(port)]
 
-    def _of_switch(self, config: Config) -> _Ports:
-        ports = qos_by_port(config)
-        distinct = {qos: self._of_port(qos) for qos in set(ports.values())}
-        return {port: (qos, distinct[qos]) for port, qos in ports.items()}
 
-    def _of_port(self, qos: PortQos) -> Treatment:
-        by_dscp = tuple(_mapping(qos, dscp) for dscp in range(64))
-        classes = tuple(_class_treatment(qos, wanted) for wanted in self._classes)
-        treatment = Treatment(frozenset(qos.paused), by_dscp, classes)
-        return self._distinct.setdefault(treatment, treatment)
+class QosReader:
+    """Reads switches' QoS. Most have the same tables as some other, and comparing them is cheap."""
+
+    def __init__(self, classes: list[TrafficClass]) -> None:
+        self._classes = classes
+        self._recent: deque[tuple[object, set[str], object, SwitchQos]] = deque(maxlen=_CACHED)
+
+    def read(self, config: Config) -> SwitchQos:
+        model = config.get("DEVICE_METADATA", {}).get("localhost", {}).get("buffer_model")
+        tables = [model, _own_asic(config), *map(config.get, (*_PROFILES, *_BINDINGS))]
+        schedulers = config.get("SCHEDULER", {})
+        for seen, names, bound, qos in self._recent:
+            if seen == tables and bound == [*map(schedulers.get, names)]:
+                return qos
+        # Unbound schedulers are not compared, as they include markers that differ on every switch.
+        names = {str(entry.get("scheduler")) for entry in config.get("QUEUE", {}).values()}
+        qos = SwitchQos(self._classes, config)
+        self._recent.appendleft((tables, names, [*map(schedulers.get, names)], qos))
+        return qos
 
 
 def qos_by_port(config: Config) -> dict[str, PortQos]:
@@ -125,6 +124,12 @@ def _own_asic(config: Config) -> str:
     metadata = config.get("DEVICE_METADATA", {}).get("localhost", {})
     name = f"{metadata.get('hostname')}|{metadata.get('asic_name', 'Asic0')}"
     return name.lower() if "SYSTEM_PORT" in config else ""
+
+
+def _of_port(qos: PortQos, classes: list[TrafficClass]) -> Treatment:
+    by_dscp = tuple(_mapping(qos, dscp) for dscp in range(64))
+    treated = tuple(_class_treatment(qos, wanted) for wanted in classes)
+    return _treatment(frozenset(qos.paused), by_dscp, treated)
 
 
 def _mapping(qos: PortQos, dscp: int) -> DscpMapping:

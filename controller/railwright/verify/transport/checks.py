@@ -4,11 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from railwright.common.text import counted, listed
-from railwright.configdb.config import Config
 from railwright.topology.topology import Topology
 from railwright.verify.findings import Finding, Report
-from railwright.verify.model.tables import HARMLESS
-from railwright.verify.model.treatment import Treatments, schedulers_in_use
 from railwright.verify.transport.deadlock import BufferDependencies, check_cycles, note_valleys
 from railwright.verify.transport.equal_paths import EqualPaths
 from railwright.verify.transport.link_ends import check_link_ends
@@ -17,8 +14,7 @@ from railwright.verify.transport.rails import Rails, check_domains
 from railwright.verify.transport.ratios import TierRatio, check_ratios
 from railwright.verify.transport.reach import Reach
 from railwright.verify.transport.routing import Routing
-
-_IGNORED = {"ACL_RULE", "ACL_TABLE", "BUFFER_PROFILE", "WRED_PROFILE", *HARMLESS}
+from railwright.verify.transport.switch_links import SwitchLinks
 
 
 @dataclass(frozen=True)
@@ -43,44 +39,44 @@ class Transport:
     shape: Shape
 
 
-def check_transport(
-    topology: Topology, configs: Mapping[str, Config], treatments: Treatments
-) -> Transport:
-    """Misconfiguration always fails. A poor shape fails only if the Fabric declares a layout."""
-    layout, report = topology.fabric.spec.layout, Report()
-    network = Network(topology, configs, treatments)
-    check_link_ends(network, treatments, report)
+def check_transport(topology: Topology, switches: Mapping[str, SwitchLinks]) -> Transport:
+    return next(filter(None, check_in_stages(topology, switches)))
 
+
+def check_in_stages(
+    topology: Topology, switches: Mapping[str, SwitchLinks]
+) -> Iterator[Transport | None]:
+    """Yields None after each stage, so that a caller can let other work go first, then the result.
+
+    Misconfiguration always fails. A poor shape fails only if the Fabric declares a layout.
+    """
+    layout, report = topology.fabric.spec.layout, Report()
+    network = Network(topology, switches)
+    yield None
+    check_link_ends(network, report)
     routing = Routing(network.nodes)
     reach = Reach(network, routing)
     paths = EqualPaths(network, routing)
     buffers = BufferDependencies()
+    yield None
     for routes in routing:
         reach.observe(routes)
         paths.observe(routes)
         buffers.observe(routes)
+    yield None
     check_cycles(network, buffers, report)
     rails = Rails(network)
     _check_hosts(network, reach, rails, report)
     paths.report(report, fails=layout is not None)
+    yield None
     ratios = check_ratios(network, layout, report)
     note_valleys(network, routing, report)
 
-    links = [link for link in network.links if link.is_read]
-    lossy_links = [f"{link.near} to {link.far}" for link in links if topology.is_lossy(link.near)]
+    links, lossy = [link for link in network.links if link.settings], topology.lossy_ports
+    lossy_links = [f"{link.near} to {link.far}" for link in links if link.near in lossy]
     domains = {group.domain for node in network.nodes for group in node.groups} - {""}
     shape = Shape(len(links), len(lossy_links), ratios, *rails.alignment, len(domains))
-    return Transport(report.findings, report.warnings, [*_exceptions(network, lossy_links)], shape)
-
-
-def read_by_transport(topology: Topology, switch: str, config: Config) -> Config:
-    """Returns the part of a configuration that these checks read. No job changes it."""
-    hosts = {port.name for port in topology.host_ports(switch)}
-    interfaces = config.get("INTERFACE", {})
-    return {table: rows for table, rows in config.items() if table not in _IGNORED} | {
-        "INTERFACE": {k: e for k, e in interfaces.items() if k.partition("|")[0] not in hosts},
-        "SCHEDULER": schedulers_in_use(config),
-    }
+    yield Transport(report.findings, report.warnings, [*_exceptions(network, lossy_links)], shape)
 
 
 def _check_hosts(network: Network, reach: Reach, rails: Rails, report: Report) -> None:

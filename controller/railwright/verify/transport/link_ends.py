@@ -5,16 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from railwright.api.fabric import TrafficClass
-from railwright.configdb.config import Config, Entry
-from railwright.topology.cabling import PortId
-from railwright.topology.identity import memberships
 from railwright.verify.findings import Finding, Report
-from railwright.verify.model.treatment import DscpMapping, Treatment, Treatments
+from railwright.verify.model.treatment import DscpMapping, Treatment
 from railwright.verify.transport.network import Link, Network
-
-_DEFAULT_MTU = "9100"
-_DEFAULT_CIPHER = "GCM-AES-128"
-_IN_CLEAR = "sends in the clear"
+from railwright.verify.transport.switch_links import IN_CLEAR, Settings
 
 
 class _Aspect(NamedTuple):
@@ -37,41 +31,24 @@ _Difference = tuple[_Aspect, str, str]
 """An aspect, and what each end does, as phrases that follow the port's name."""
 
 
-class _End(NamedTuple):
-    mtu: str
-    gbps: int | None
-    macsec: str
-    treatment: int
-    """The `id` of the port's `Treatment`, which is cheaper to hash."""
-
-
-def check_link_ends(network: Network, treatments: Treatments, report: Report) -> None:
+def check_link_ends(network: Network, report: Report) -> None:
     """Reports each mismatch at the end whose settings are rarer, or that has more mismatches."""
     topology = network.topology
-    classes = topology.fabric.spec.classes
-    channels = {name: _channels(network, name) for name in network.configs}
-
-    def end(port: PortId) -> _End:
-        config = network.configs[port.switch]
-        entry = config.get("PORT", {}).get(port.name, {})
-        mtu = channels[port.switch].get(port.name, entry).get("mtu", _DEFAULT_MTU)
-        gbps = None if entry.get("autoneg") == "on" else network.gbps(port)
-        return _End(str(mtu), gbps, _macsec(config, entry), id(treatments.of(port)))
-
-    alike: dict[tuple[_End, _End, bool], list[Link]] = defaultdict(list)
+    classes, lossy = topology.fabric.spec.classes, topology.lossy_ports
+    alike: dict[tuple[tuple[Settings, Settings], bool], list[Link]] = defaultdict(list)
     for link in network.links:
-        if link.is_read:
-            alike[end(link.near), end(link.far), topology.is_lossy(link.near)].append(link)
-    ends = Counter[_End]()
-    for (near, far, _), links in alike.items():
-        if topology.fabric.spec.long_haul.macsec and near.macsec == far.macsec == _IN_CLEAR:
+        if link.settings:
+            alike[link.settings, link.near in lossy].append(link)
+    ends = Counter[Settings]()
+    for ((near, far), _), links in alike.items():
+        if topology.fabric.spec.long_haul.macsec and near.macsec == far.macsec == IN_CLEAR:
             message, remedy = "a link between sites has no MACsec", "apply the static configuration"
             for switch, name in filter(topology.is_long, (link.near for link in links)):
                 report.add(Finding("Unencrypted", switch, (name,), message, remedy=remedy))
         ends[near] += len(links)
         ends[far] += len(links)
-    for (near, far, is_lossy), links in alike.items():
-        here, there = treatments.of(links[0].near), treatments.of(links[0].far)
+    for ((near, far), is_lossy), links in alike.items():
+        here, there = near.treatment, far.treatment
         differences = [*_of_ports(near, far), *_of_qos(classes, here, there, is_lossy)]
         if not differences:
             continue
@@ -89,22 +66,7 @@ def check_link_ends(network: Network, treatments: Treatments, report: Report) ->
                 report.add(finding, fails=aspect.fails, like=(ours, theirs))
 
 
-def _macsec(config: Config, port: Entry) -> str:
-    """Describes MACsec by cipher and key name. Keys have many encodings, so are not compared."""
-    if not (profile := config.get("MACSEC_PROFILE", {}).get(str(port.get("macsec")))):
-        return _IN_CLEAR
-    cipher = profile.get("cipher_suite", _DEFAULT_CIPHER)
-    return f"uses {cipher} with the key named {str(profile.get('primary_ckn')).lower()}"
-
-
-def _channels(network: Network, switch: str) -> dict[str, Entry]:
-    """Returns each member's port channel, which sets the member's MTU."""
-    config = network.configs[switch]
-    channels = config.get("PORTCHANNEL", {})
-    return {port: channels[name] for port, name in memberships(config).items() if name in channels}
-
-
-def _of_ports(near: _End, far: _End) -> Iterator[_Difference]:
+def _of_ports(near: Settings, far: Settings) -> Iterator[_Difference]:
     if near.mtu != far.mtu:
         yield _MTU, f"has MTU {near.mtu}", f"has MTU {far.mtu}"
     if near.gbps and far.gbps and near.gbps != far.gbps:

@@ -8,14 +8,20 @@ from typing import NamedTuple
 
 from railwright.api.layout import Role
 from railwright.common.grouping import multimap
-from railwright.configdb.config import Config, natural, whole
-from railwright.topology.addresses import host_part, subnet
+from railwright.configdb.config import natural
+from railwright.topology.addresses import subnet
 from railwright.topology.cabling import PortId
 from railwright.topology.redundancy import TIERS
 from railwright.topology.topology import Group, Topology
-from railwright.verify.model.bgp import Policy, Speaker
+from railwright.verify.model.bgp import Policy
 from railwright.verify.model.declared import declared_by
-from railwright.verify.model.treatment import Treatments
+from railwright.verify.model.treatment import Treatment
+from railwright.verify.transport.switch_links import (
+    LinkEnd,
+    Settings,
+    SwitchLinks,
+    peer_addresses,
+)
 
 
 class Bundle(NamedTuple):
@@ -51,31 +57,21 @@ class Link(NamedTuple):
     near: PortId
     far: PortId
     gbps: int
-    is_read: bool
-    """Whether both switches are in service, so that their configurations were read."""
+    settings: tuple[Settings, Settings] | None
+    """None unless both switches are in service, so that their configurations were read."""
     blocked_by: tuple[PortId, str] | None
     """The end that keeps routes off the link, and why."""
 
 
 class Network:
-    def __init__(
-        self, topology: Topology, configs: Mapping[str, Config], treatments: Treatments
-    ) -> None:
-        self.topology, self.configs = topology, configs
+    def __init__(self, topology: Topology, switches: Mapping[str, SwitchLinks]) -> None:
+        self.topology, self.switches = topology, switches
         self.is_managed = topology.fabric.spec.underlay == "Managed"
-        self.speakers = {name: Speaker(c, self._family(name)) for name, c in configs.items()}
         self.node_of: dict[str, Node] = {}
         self.nodes = self._nodes()
         self.links = [*self._links()]
         self.unused = {link: link.blocked_by for link in self.links if link.blocked_by}
-        self._join(treatments)
-
-    def gbps(self, port: PortId) -> int:
-        entry = self.configs.get(port.switch, {}).get("PORT", {}).get(port.name, {})
-        return (whole(entry.get("speed")) or 0) // 1000 or self.topology.speed(port) or 0
-
-    def carries(self, link: Link) -> bool:
-        return link.is_read and not link.blocked_by
+        self._join()
 
     def ends(self, link: Link) -> tuple[Node, Node]:
         return self.node_of[link.near.switch], self.node_of[link.far.switch]
@@ -88,17 +84,13 @@ class Network:
                 return switch, tuple(sorted(names, key=natural))
         return node.switches[0], ()
 
-    def _family(self, switch: str) -> str:
-        links = (port for port in self.topology.switches[switch].spec.ports if port.peer.switch)
-        return "ipv6" if ":" in _peering(next((port.addresses for port in links), [])) else "ipv4"
-
     def _nodes(self) -> list[Node]:
         nodes: dict[tuple[bool, str], Node] = {}
-        attached = declared_by(self.topology).attached
-        for name, speaker in self.speakers.items():
+        attached, hosts = declared_by(self.topology).attached, self.topology.hosts
+        for name, read in self.switches.items():
             spec = self.topology.switches[name].spec
             key = bool(spec.chassis), spec.chassis.name if spec.chassis else name
-            fresh = Node(key[1], spec.role, spec.plane, speaker.asn, speaker.policy)
+            fresh = Node(key[1], spec.role, spec.plane, read.asn, read.policy)
             node = nodes.setdefault(key, fresh)
             if spec.chassis:
                 _add_asic(node, fresh, sum(bool(port.peer.switch) for port in spec.ports))
@@ -109,51 +101,61 @@ class Network:
             serves = any(subnet(a) in attached for port in external for a in port.addresses)
             node.has_services |= serves or (spec.role == "Leaf" and bool(external))
             self.node_of[name] = node
-        for port, host in self.topology.hosts.items():
-            if port.switch in self.node_of:
-                self.node_of[port.switch].groups[host.group] += 1
+            node.groups.update(hosts[port].group for port in self.topology.host_ports(name))
         return [*nodes.values()]
 
     def _links(self) -> Iterator[Link]:
-        for port, spec in self.topology.ports.items():
-            is_first = (peer := spec.peer.switch) and port < (peer, spec.peer.port or "")
-            if is_first and (far := self.topology.far_end(port)):
-                is_read = port.switch in self.configs and far.switch in self.configs
-                block = (self._blocker(port, far) or self._blocker(far, port)) if is_read else None
-                # A speed mismatch is reported separately, and should cause no further finding.
-                gbps = self.gbps(port)
-                gbps = gbps if gbps == self.gbps(far) else self.topology.speed(port) or gbps
-                yield Link(port, far, gbps, is_read, block)
+        topology, switches = self.topology, self.switches
+        pairs: dict[tuple[Settings, Settings], tuple[Settings, Settings]] = {}
+        for port in topology.ports:
+            if not (far := topology.far_end(port)) or far <= port:
+                continue
+            here, there = switches.get(port.switch), switches.get(far.switch)
+            if not (here and there):
+                yield Link(port, far, self._speed_of_unread(port, far), None, None)
+                continue
+            ours, theirs = here.ends[port.name], there.ends[far.name]
+            block = self._blocker(port, ours, far, here.asn, there.asn)
+            block = block or self._blocker(far, theirs, port, there.asn, here.asn)
+            # A speed mismatch is reported separately, and should cause no further finding.
+            gbps = ours.gbps if ours.gbps == theirs.gbps else topology.speed(port) or ours.gbps
+            settings = ours.settings, theirs.settings
+            yield Link(port, far, gbps, pairs.setdefault(settings, settings), block)
 
-    def _blocker(self, port: PortId, far: PortId) -> tuple[PortId, str] | None:
-        config, ports = self.configs[port.switch], self.topology.ports
-        if config.get("PORT", {}).get(port.name, {}).get("admin_status") != "up":
-            return port, "is shut"
-        interfaces, theirs = config.get("INTERFACE", {}), ports[far].addresses
-        if self.is_managed:
-            for own in ports[port].addresses or [""]:
-                if port.name not in interfaces or f"{port.name}|{own}" not in interfaces:
-                    return port, f"lacks the address {own}"
-            if (vrf := interfaces[port.name].get("vrf_name", "default")) != "default":
-                return port, f"is in the VRF {vrf}, away from its BGP session"
-        speaker, asn = self.speakers[port.switch], self.speakers[far.switch].asn
-        for address in (theirs if self.is_managed else ()) or [_peering(theirs)]:
-            if why := speaker.why_no_session(host_part(address), asn, required=self.is_managed):
-                return port, why
+    def _speed_of_unread(self, near: PortId, far: PortId) -> int:
+        def speed(port: PortId) -> int:
+            read = self.switches.get(port.switch)
+            return read.ends[port.name].gbps if read else self.topology.speed(port) or 0
+
+        gbps = speed(near)
+        return gbps if gbps == speed(far) else self.topology.speed(near) or gbps
+
+    def _blocker(
+        self, port: PortId, end: LinkEnd, far: PortId, own_as: int | None, peer_as: int | None
+    ) -> tuple[PortId, str] | None:
+        if end.why_unrouted:
+            return port, end.why_unrouted
+        for session in end.sessions:
+            if why := session.why_no_routes(own_as, peer_as):
+                address = peer_addresses(self.topology, far)[end.sessions.index(session)]
+                return port, why.format(address=address)
         return None
 
-    def _join(self, treatments: Treatments) -> None:
+    def _join(self) -> None:
         @cache
-        def widened(bundle: Bundle, gbps: int, here: frozenset[str], far: frozenset[str]) -> Bundle:
-            return Bundle(tuple(sorted((*bundle.speeds, gbps))), bundle.paused | here & far)
+        def widened(bundle: Bundle, gbps: int, here: Treatment, there: Treatment) -> Bundle:
+            speeds = tuple(sorted((*bundle.speeds, gbps)))
+            return Bundle(speeds, bundle.paused | here.paused & there.paused)
 
-        empty = Bundle((), frozenset())
-        for link in filter(self.carries, self.links):
-            near, far = self.ends(link)
-            if near is not far:
-                paused = treatments.of(link.near).paused, treatments.of(link.far).paused
-                bundle = widened(near.links.get(far, empty), link.gbps, *paused)
-                near.links[far] = far.links[near] = bundle
+        empty, node_of = Bundle((), frozenset()), self.node_of
+        for port, far_port, gbps, settings, blocked_by in self.links:
+            if settings and not blocked_by:
+                near, far = node_of[port.switch], node_of[far_port.switch]
+                if near is not far:
+                    ours, theirs = settings
+                    bundle = near.links.get(far, empty)
+                    bundle = widened(bundle, gbps, ours.treatment, theirs.treatment)
+                    near.links[far] = far.links[near] = bundle
         forget_internal_as(self.nodes)
 
 
@@ -173,11 +175,6 @@ def _add_asic(chassis: Node, asic: Node, links: int) -> None:
         before.mixes_neighbours and (own.mixes_neighbours or not links),
         before.accepts_own_as or own.accepts_own_as,
     )
-
-
-def _peering(addresses: list[str]) -> str:
-    """Returns the address whose session represents the link, preferring IPv4."""
-    return min(addresses, key=lambda address: ":" in address, default="")
 
 
 def islands(nodes: list[Node], extra: Collection[tuple[Node, Node]] = ()) -> dict[Node, Node]:

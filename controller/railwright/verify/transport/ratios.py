@@ -1,6 +1,6 @@
 """Measures each tier's oversubscription: a switch's bandwidth down to its bandwidth up."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -27,8 +27,8 @@ class TierRatio:
 
 @dataclass
 class _Bandwidth:
-    down: Counter[Node] = field(default_factory=Counter)
-    up: Counter[Node] = field(default_factory=Counter)
+    down: dict[Node, int] = field(default_factory=lambda: defaultdict(int))
+    up: dict[Node, int] = field(default_factory=lambda: defaultdict(int))
 
     def ratio(self, node: Node) -> Fraction:
         return Fraction(self.down[node], self.up[node])
@@ -74,23 +74,27 @@ def _measure(network: Network) -> tuple[_Bandwidth, _Bandwidth]:
     """Returns the bandwidth over the links in use, and over all cabled links."""
     in_use, cabled = _Bandwidth(), _Bandwidth()
     topology, node_of = network.topology, network.node_of
-    for port, spec in topology.ports.items():
-        if not spec.peer.switch and (node := node_of.get(port.switch)) and node.role == "Leaf":
-            in_use.down[node] += network.gbps(port)
+    for name, switch in network.switches.items():
+        if node_of[name].role == "Leaf":
+            in_use.down[node_of[name]] += switch.edge_gbps
     cabled.down.update(in_use.down)
     tiers = {name: TIERS.index(switch.spec.role) for name, switch in topology.switches.items()}
-    for link in network.links:
-        one, other = link.near.switch, link.far.switch
-        for here, far in ((one, other), (other, one)):
-            if not (node := node_of.get(here)):
-                continue
-            is_used = network.carries(link) and node_of[far].policy.transit == "Full"
+    transits = {name for name, node in node_of.items() if node.policy.transit == "Full"}
+
+    def add(here: str, far: str, gbps: int, carries: bool) -> None:
+        if node := node_of.get(here):
+            used = gbps if carries and far in transits else 0
             if tiers[far] < tiers[here]:
-                cabled.down[node] += link.gbps
-                in_use.down[node] += link.gbps * is_used
+                cabled.down[node] += gbps
+                in_use.down[node] += used
             elif tiers[far] > tiers[here] or _leaves_site(network, here, far):
-                cabled.up[node] += link.gbps
-                in_use.up[node] += link.gbps * is_used
+                cabled.up[node] += gbps
+                in_use.up[node] += used
+
+    for (one, _), (other, _), gbps, settings, blocked_by in network.links:
+        carries = bool(settings and not blocked_by)
+        add(one, other, gbps, carries)
+        add(other, one, gbps, carries)
     return in_use, cabled
 
 

@@ -97,9 +97,9 @@ class Reach:
 
     def _report_unadvertised(self, report: Report) -> None:
         network = self._network
-        for name, speaker in network.speakers.items():
+        for name, switch in network.switches.items():
             node, ports = network.node_of[name], network.topology.switches[name].spec.ports
-            is_silent = node.links and speaker.asn and not speaker.advertises_hosts
+            is_silent = node.links and switch.asn and not switch.advertises_hosts
             if is_silent and node.role == "Leaf" and any(not port.peer.switch for port in ports):
                 message = "BGP does not advertise its hosts' subnets, so no other leaf reaches them"
                 remedy = "apply the static configuration, which redistributes connected routes"
