@@ -75,6 +75,24 @@ def test_the_plans_patches_lead_from_the_static_config_to_what_render_writes(
     } == {"MembersCut"}
 
 
+def test_verify_finds_in_the_resources_what_it_finds_in_their_rendered_files(cli):
+    cli("render -f fabric -f intents --out now")
+    saved = cli("verify -f fabric -f intents --current now")
+    assert "Proved on" in saved
+    assert cli("verify -f fabric -f intents --rendered") == saved
+    assert "give either" in cli("verify -f fabric --rendered --current now", status=2)
+
+
+def test_verify_names_every_saved_file_that_it_cannot_use(cli):
+    cli("render -f fabric --out now")
+    first, *_, last = sorted(Path("now").iterdir())
+    first.write_text("{")
+    last.unlink()
+    errors = cli("verify -f fabric --current now -o json", status=1)["errors"]
+    assert sorted(error["message"].partition(":")[0] for error in errors) == [str(first), str(last)]
+    assert cli("verify -f fabric --current nowhere", status=1).count("is not a folder") == 1
+
+
 def test_a_handover_is_planned_as_revocation_and_then_grant(cli):
     cli("render -f fabric -f intents --out now")
     edit("intents/slurm.yaml", "    - node: node-1\n", "")

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import weakref
 from collections import Counter
-from functools import partial
 
 import pytest
 
@@ -69,7 +68,7 @@ def test_a_sound_switch_is_made_once_and_not_kept():
         most = max(most, len(alive))
         return config
 
-    on_demand = OnDemand({name: partial(make, name) for name in configs})
+    on_demand = OnDemand(configs, make)
     assert proof.verify(topology, claims, on_demand).findings == []
     assert made == dict.fromkeys(configs, 1)
     assert most <= 3 < len(configs)  # The QoS of one leaf and one spine is kept, for comparison.

@@ -80,10 +80,12 @@ async def read_switches(
     *,
     optional: Collection[str] = (),
     ask_facts: bool = True,
+    keep: Callable[[str, Observed], Observed] = lambda _, seen: seen,
 ) -> dict[str, Observed]:
     """Reads every switch or raises, since an unread one could hold any rule.
 
-    Given `needed`, only those must answer. The `optional` ones never have to.
+    Given `needed`, only those must answer. The `optional` ones never have to. `keep` returns
+    the part of each read that is worth its memory.
     """
     connections = connections_to(topology, inputs)
     found, problems = {}, {}
@@ -98,7 +100,7 @@ async def read_switches(
                     client, ask_facts=ask_facts, ask_lldp=ask_lldp, neighbours=neighbours
                 )
             check_identity(topology, switch, seen.config)
-            found[switch] = seen
+            found[switch] = keep(switch, seen)
         except UserError as error:
             if (not needed or switch in needed) and switch not in optional:
                 problems[switch] = f"{switch}: {error}"

@@ -6,10 +6,13 @@ from pathlib import Path
 
 from railwright.api.limits import SWITCH_BYTES, read_file
 from railwright.common.errors import UserError
+from railwright.common.processes import parallel_map
 from railwright.configdb.config import Config, dumps, loads
 from railwright.configdb.spaces import trimmed
 from railwright.topology.identity import check_identity
 from railwright.topology.topology import Topology
+
+_FILES_A_BATCH = 64
 
 
 def read_folder(
@@ -39,6 +42,21 @@ def read_folder(
     if problems:
         raise UserError("\n".join(problems))
     return configs
+
+
+def check_folder(folder: Path, topology: Topology) -> None:
+    """Raises what `read_folder` would, but keeps no configuration."""
+
+    def problem(name: str) -> str:
+        try:
+            read_folder(folder, topology, [name])
+        except UserError as error:
+            return str(error)
+        return ""
+
+    problems = parallel_map(problem, [*topology.switches], batch=_FILES_A_BATCH)
+    if distinct := dict.fromkeys(filter(None, problems)):
+        raise UserError("\n".join(distinct))
 
 
 def write_folder(folder: Path, configs: Iterable[tuple[str, Config]]) -> list[Path]:

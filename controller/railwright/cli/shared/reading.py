@@ -15,8 +15,6 @@ async def observe(
     inputs: Inputs,
     current: Path | None,
     needed: Collection[str] = (),
-    *,
-    ask_facts: bool = True,
 ) -> dict[str, Observed]:
     if current:
         configs = read_folder(current, topology)
@@ -24,4 +22,4 @@ async def observe(
     from railwright.executor.fabric_reads import read_switches
 
     with progress(f"Reading {topology.fabric.name}", len(topology.forwarding_switches)) as step:
-        return await read_switches(topology, inputs, step, needed, ask_facts=ask_facts)
+        return await read_switches(topology, inputs, step, needed)
