@@ -11,13 +11,13 @@ import pytest
 from railwright.executor.events import Read
 from railwright.executor.executor import Executor
 from railwright.executor.fabric_reads import connections_to
-from railwright.executor.priority import Priority
 from railwright.executor.shared import Timing
 from railwright.lab.twin_fabric.boot import running_twins
 from railwright.planner.model import Record
 from railwright.planner.planner import Planner
 from railwright.topology.inputs import from_files
 from tests.executor.lab import MemoryStateStore
+from tests.executor.outranked import AlwaysOutranked
 from tests.fabrics import claim, clos, load, spec_of, write
 from tests.operator.site import eventually
 from tests.planner.simulation import release_if_ready
@@ -46,7 +46,7 @@ async def handed_over(folder, protocol="Gnmi", timing=TIMING, arrange=lambda _: 
             MemoryStateStore(),
             events.append,
             timing=timing,
-            priority=Priority(lambda: True),
+            priority=AlwaysOutranked(),
         )
         f = SimpleNamespace(server=server, twin=server.switches[LEAF], planner=planner)
         f.faults, f.events, f.topology = server.faults[LEAF], events, topology

@@ -26,6 +26,7 @@ from railwright.planner.planner import Planner
 from railwright.sonic.gnmi import GnmiClient
 from railwright.topology.addresses import subnet
 from railwright.topology.inputs import from_files
+from tests.executor.outranked import AlwaysOutranked
 from tests.fabrics import claim, clos, load, spec_of, write
 from tests.operator.site import eventually
 from tests.planner.simulation import release_if_ready
@@ -222,7 +223,7 @@ async def test_a_jobs_history_is_deferred_while_pods_start_but_not_for_ever(tmp_
         return [record.stage for record in await history.records("jobs")]
 
     monkeypatch.setattr(priority, "DEFAULT_SECONDS", 3600)
-    async with fabric(tmp_path, priority=priority.Priority(lambda: True)) as f:
+    async with fabric(tmp_path, priority=AlwaysOutranked()) as f:
         f.claim("job", "red", [0, 1])
         running = asyncio.create_task(f.rollout.run())
 

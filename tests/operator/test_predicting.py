@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from railwright.common.errors import UserError
-from railwright.executor.priority import Priority
+from railwright.executor.priority import Priority, Rank
 from railwright.operator.reconcilers import predictions
 from tests.fabrics import claim, clos, topology_of
 from tests.operator.site import eventually
@@ -20,11 +20,9 @@ class Bench:
     """Jobs are neighbours if they share a leaf, and share it equally."""
 
     def __init__(self):
-        self.asked, self.shares, self.is_busy = [], {}, False
+        self.asked, self.shares, self.priority = [], {}, Priority()
         self.before_answering = lambda key: None
-        self.predictions = predictions.Predictions(
-            TOPOLOGY, self._tell, Priority(lambda: self.is_busy)
-        )
+        self.predictions = predictions.Predictions(TOPOLOGY, self._tell, self.priority)
 
     def _tell(self, key, status):
         self.shares[key] = status and status.share
@@ -109,13 +107,14 @@ async def test_it_gives_way_to_a_release_and_rests_for_the_cpu_that_it_took(benc
     began = []
 
     def burn(key):
-        began.append((monotonic(), bench.is_busy))
+        began.append((monotonic(), bench.priority.outranks()))
         until = thread_time() + 0.01
         while thread_time() < until:
             pass
 
-    bench.before_answering, bench.is_busy = burn, True
-    asyncio.get_running_loop().call_later(0.05, setattr, bench, "is_busy", False)
+    bench.before_answering = burn
+    bench.priority.begin(Rank.RELEASE, "pod")
+    asyncio.get_running_loop().call_later(0.05, bench.priority.end, Rank.RELEASE, "pod")
     bench.start(a=[0], b=[3])
     await bench.expect(a="100%", b="100%")
     (first, was_busy), (second, _) = began

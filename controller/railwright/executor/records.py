@@ -92,7 +92,7 @@ class Records:
                 self.is_ledger_behind = bool(saved.unchecked) and not self._view.unchecked
             if self.history.has_unwritten:
                 self.history_due = min(self.history_due, monotonic() + priority.DEFAULT_SECONDS)
-            if monotonic() >= self.history_due or not shared.priority.pods_starting():
+            if monotonic() >= self.history_due or not shared.priority.outranks():
                 self.history_due = math.inf
                 await self.history.flush()
         except UserError as error:

@@ -66,6 +66,7 @@ class FabricController:
         has_webhook: bool,
         metrics: Metrics,
         node_labels: NodeLabels,
+        priority: Priority,
     ) -> None:
         """`clean` says that the last holder of the Lease left no Set in flight."""
         self._fabric = fabric
@@ -86,7 +87,6 @@ class FabricController:
         def credentials() -> Awaitable[Credentials]:
             return source.get(planner.topology.fabric.spec)
 
-        priority = Priority(lambda: self._gate.is_releasing)
         self.executor = Executor(
             planner,
             Connections(credentials, topology=lambda: planner.topology),
@@ -96,7 +96,7 @@ class FabricController:
             timing=settings.timing,
             priority=priority,
         )
-        self._job_intents = JobIntents(fabric, store, workloads)
+        self._job_intents = JobIntents(fabric, store, workloads, priority)
         self._static_intents = StaticIntents(fabric, store)
         self.monitor = Monitor(lambda: planner.topology, credentials, priority=priority)
         self._runs: Runs = Runs(

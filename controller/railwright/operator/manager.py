@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from railwright.api.base import Ref
 from railwright.common.errors import UserError
+from railwright.executor.priority import Priority
 from railwright.k8s.access import Access
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import NAMESPACE
@@ -71,10 +72,11 @@ class Operator:
         self._client = client
         self._settings = settings
         self._store = Store(client)
-        self._workloads = Workloads(client)
+        self._priority = Priority()
+        self._workloads = Workloads(client, self._priority)
         self._endpoints = endpoints or Endpoints()
         self._metrics = Metrics()
-        self._node_labels = NodeLabels(self._store, self._workloads.nodes)
+        self._node_labels = NodeLabels(self._store, self._workloads.nodes, self._priority)
         self._leases: set[str] = set()
         self._synced = False
         self.led: dict[str, FabricController] = {}
@@ -86,8 +88,9 @@ class Operator:
     async def run(self) -> NoReturn:
         await self._check_cluster()
         store, changed, admission = self._store, asyncio.Event(), self._endpoints.admission
-        housekeeper, deletions = Housekeeper(store), Deletions(store, self._settings.namespace)
-        pod_keeper = PodKeeper(store, self._workloads, adopts=admission is not None)
+        housekeeper = Housekeeper(store, self._priority)
+        deletions = Deletions(store, self._settings.namespace)
+        pod_keeper = PodKeeper(store, self._workloads, self._priority, adopts=admission is not None)
         store.listeners.append(lambda stored: None if stored else changed.set())
         leading: dict[str, asyncio.Task[None]] = {}
         async with asyncio.TaskGroup() as group:
@@ -211,6 +214,7 @@ class Operator:
                         has_webhook=self._endpoints.admission is not None,
                         metrics=self._metrics,
                         node_labels=self._node_labels,
+                        priority=self._priority,
                     )
                     await controller.run()
         except* LeadershipLost as lost:

@@ -94,8 +94,9 @@ class Planner:
 
     def reserve(self, ports: set[PortId]) -> set[str]:
         """Keeps new jobs off these ports, in place of those that were reserved before."""
+        freed = self.allocator.reserved - ports
         self.allocator.reserve(ports)
-        return self._reallocate(set())
+        return self._reallocate(set()) | self._forwarding(port.switch for port in freed)
 
     def recall(self, switch: str, saved: SavedState) -> None:
         """Takes what a switch's ledger says, which stands until the switch has been read."""

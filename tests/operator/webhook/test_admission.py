@@ -7,7 +7,8 @@ import pytest
 
 from railwright.api.fabric import OPEN_LABEL
 from railwright.api.limits import REQUEST_BYTES
-from railwright.k8s import kinds, work_queue
+from railwright.executor import priority
+from railwright.k8s import kinds
 from railwright.k8s.client import KubeClient
 from railwright.k8s.store import API_KINDS, Store
 from railwright.k8s.transport import KubeError
@@ -264,8 +265,7 @@ async def test_a_release_that_is_refused_is_reported_and_defers_nothing(site, mo
 
     before = await rules()
     monkeypatch.setattr(KubeClient, "patch", forbidding)
-    monkeypatch.setattr(work_queue, "DEFAULT_SECONDS", 3600)
-    monkeypatch.setattr(work_queue, "LONGEST_SECONDS", 3600)
+    monkeypatch.setattr(priority, "DEFAULT_SECONDS", 3600)
     await site.submit("red", "job", [0])
     await eventually(refusals, ["a policy forbids it"])
 
@@ -281,7 +281,7 @@ async def test_while_others_are_starting_a_pod_is_told_only_of_a_refusal(site, m
         return [mark.get(f"{WAITING_PREFIX}f", "").partition(":")[0] for mark in marks]
 
     await site.running()
-    monkeypatch.setattr(gate.Gate, "is_releasing", True)
+    monkeypatch.setattr(priority, "EXPECTED_SECONDS", 3600)
     monkeypatch.setattr(gate, "POD_MESSAGE_SECONDS", 3600)
     hold = site.server.faults["leaf-0-0"].hold_next()
     await site.submit("red", "job", [0], gpus=4)
@@ -289,6 +289,6 @@ async def test_while_others_are_starting_a_pod_is_told_only_of_a_refusal(site, m
     await site.submit("blue", "rival", [0], gpus=4)
     await eventually(lambda: reasons("blue"), ["PortConflict"])
     assert await reasons("red") == [""]
-    monkeypatch.setattr(gate.Gate, "is_releasing", False)
+    monkeypatch.setattr(priority, "EXPECTED_SECONDS", 0)
     await eventually(lambda: reasons("red"), ["Programming"])
     hold.release()

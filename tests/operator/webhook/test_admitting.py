@@ -6,6 +6,7 @@ import pytest
 
 from railwright.api.base import Ref
 from railwright.api.kinds import Resources
+from railwright.executor.priority import NEVER_DEFER
 from railwright.k8s.client import KubeClient
 from railwright.k8s.store import Store
 from railwright.manifests.parse import parse
@@ -79,7 +80,9 @@ async def test_a_fabric_that_is_gone_releases_no_pod_from_one_that_is_there(gone
     body["metadata"] |= {"namespace": "red", "name": "p", "uid": "1"}
     workloads = Workloads(api)
     workloads.watch.items["1"] = reduce_pod(body)
-    await PodKeeper(store_of(with_fabrics(), api), workloads, adopts=False)._reconcile("1")
+    await PodKeeper(store_of(with_fabrics(), api), workloads, NEVER_DEFER, adopts=False)._reconcile(
+        "1"
+    )
     assert len(patches) == is_released
 
 

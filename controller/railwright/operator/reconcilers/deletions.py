@@ -15,6 +15,7 @@ from railwright.api.reasons import Reason
 from railwright.api.switch import Switch
 from railwright.api.tenant import Tenant
 from railwright.common.text import counted, listed
+from railwright.executor.priority import Rank
 from railwright.k8s.deletion_marks import Deletion, deletion_of, next_marks
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import API_KINDS, INTENT, Store, Stored
@@ -33,8 +34,8 @@ _RECOUNT_SECONDS = 0.5
 
 class Deletions:
     def __init__(self, store: Store, namespace: str) -> None:
-        # No delay: an apply that changes nothing goes undetected until the marks are written.
-        self._work: WorkQueue[Ref] = WorkQueue(self._reconcile)
+        # Never deferred: an apply that changes nothing goes undetected until the marks are written.
+        self._work: WorkQueue[Ref] = WorkQueue(self._reconcile, Rank.RELEASE)
         self._store = store
         self._recreation = Recreation(store.client, namespace)
         self._held: set[Ref] = set()

@@ -14,7 +14,7 @@ from time import monotonic, time
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
 from railwright.api.reasons import STARTING, Reason
-from railwright.executor.priority import POD_MESSAGE_SECONDS, Priority
+from railwright.executor.priority import POD_MESSAGE_SECONDS, Priority, Rank
 from railwright.k8s.kinds import POD, Json
 from railwright.k8s.store import Store
 from railwright.k8s.transport import KubeError, NotFound
@@ -34,7 +34,6 @@ NUDGE_SECONDS = 2.5
 WITHDRAW_SECONDS = 30.0
 """How long a running pod keeps a release that is in doubt. Only a restart would use it again."""
 _LONGEST_NUDGE_SECONDS = 30.0
-_BETWEEN_RELEASES_SECONDS = 0.5
 _LONGEST_MESSAGE = 500
 
 
@@ -51,6 +50,7 @@ class _Wait:
     patched_at: float = -math.inf
     released_at: float | None = None
     nudge_after: float = 0.0
+    is_intent_ready: bool = False
     has_run: bool = False
     was_refused: bool = False
     has_timed_out: bool = False
@@ -69,20 +69,17 @@ class Gate:
     """Has an intent reconciled."""
 
     def __post_init__(self) -> None:
-        self.work: WorkQueue[str] = WorkQueue(self._reconcile)
-        self.withdrawals: WorkQueue[Ref] = WorkQueue(self._withdraw)
-        self.held: dict[str, float] = {}
-        """When each pod that is neither released nor started began to wait."""
+        self.work: WorkQueue[str] = WorkQueue(self._reconcile, Rank.RELEASE, self.priority)
+        self.withdrawals: WorkQueue[Ref] = WorkQueue(self._withdraw, Rank.REVOCATION, self.priority)
+        self.held: set[str] = set()
+        """The pods that are neither released nor started."""
         self._waits: dict[str, _Wait] = {}
         self._passed: set[str] = set()
-        self._releasing_until = -math.inf
         self._fabric = self.conditions.fabric
 
-    @property
-    def is_releasing(self) -> bool:
-        """Whether pods are being released, or one arrived so recently that it soon should be."""
-        expected_until = max(self.held.values(), default=-math.inf) + EXPLAIN_SECONDS
-        return bool(self.held) and monotonic() < max(expected_until, self._releasing_until)
+    def has_waiting_pods(self, intent: FabricIntent) -> bool:
+        """Whether one of its pods has yet to pass the gate, with or without its release."""
+        return any(uid in self._waits for member in intent.spec.members for uid in member.pods)
 
     def unstarted_ports(self, intent: FabricIntent) -> frozenset[PortId]:
         """Returns the ports of nodes on which the intent's pods have all ended or never started."""
@@ -110,11 +107,12 @@ class Gate:
         uid, is_released = pod.uid, self._fabric not in pod.held_by
         is_gated = self._fabric in pod.gated_by and pod.node and pod.life == "Alive"
         wait = self._waits.get(uid)
-        self.held.pop(uid, None)
+        self.held.discard(uid)
         if has_gone or not is_gated or (pod.has_passed and is_released):
             if wait and pod.has_passed and not wait.has_run:
                 self._record_time(pod, wait)
             self._waits.pop(uid, None)
+            self.priority.end(Rank.RELEASE, (self._fabric, uid))
             self.conditions.forget(uid)
             (self._passed.add if is_gated and not has_gone else self._passed.discard)(uid)
             return
@@ -123,18 +121,26 @@ class Gate:
             since = monotonic() if has_run else self.workloads.bound_since[uid]
             wait = self._waits[uid] = _Wait(since, is_released, is_released, has_run=has_run)
             wait.before = 0 if has_run else self.workloads.waited_before.get(uid, 0)
+            self.priority.begin(Rank.RELEASE, (self._fabric, uid))
             if intent := self.conditions.intent_of(pod):
                 self.requeue(intent)
         if wait.is_shown_released != is_released:
             wait.is_released = wait.is_shown_released = is_released
-        if not (is_released or pod.has_passed):
-            self.held[uid] = wait.since
+        if is_released or pod.has_passed:
+            self.priority.end(Rank.RELEASE, (self._fabric, uid))
+        else:
+            self.held.add(uid)
         self.work.add([uid])
 
     def on_condition(self, intent: FabricIntent, condition: Condition, *, is_valid: bool) -> None:
         """Takes an intent's condition. It is for this exact version, so covers the pods listed."""
         uids = self.conditions.take(intent, condition, self._waits.keys(), is_valid=is_valid)
         self.work.add(uids)
+        for uid in self.held.intersection(uids):
+            wait, is_ready = self._waits[uid], isinstance(condition, Ready)
+            if is_ready and not wait.is_intent_ready:
+                self.priority.begin(Rank.RELEASE, (self._fabric, uid))
+            wait.is_intent_ready = is_ready
         if intent.is_derived and self.conditions.may_be_exposed(condition):
             self.withdrawals.add_after(intent.ref, WITHDRAW_SECONDS)
 
@@ -168,7 +174,6 @@ class Gate:
             await self._patch(pod, wait, release_patch(pod.uid, self._fabric))
             wait.is_released, wait.explained = True, None
             wait.released_at, wait.nudge_after = monotonic(), NUDGE_SECONDS
-            self._releasing_until = monotonic() + _BETWEEN_RELEASES_SECONDS
             self.work.add([pod.uid])  # The fabric may have changed during the patch.
         elif condition == wait.explained:
             return
@@ -198,7 +203,9 @@ class Gate:
             # Back off, since the pod may be waiting for its image or its volumes.
             waited = monotonic() - (wait.released_at or wait.since)
             left = wait.nudge_after = min(max(waited, NUDGE_SECONDS) / 2, _LONGEST_NUDGE_SECONDS)
-        self.work.add_after(pod.uid, left)
+        # A pod that was nudged once, and still has not started, is probably waiting for those.
+        is_first = wait.nudge_after == NUDGE_SECONDS
+        self.work.add_after(pod.uid, left, Rank.RELEASE if is_first else Rank.ROUTINE)
 
     async def _check_timeout(self, pod: Pod, wait: _Wait) -> None:
         if wait.has_timed_out or pod.has_passed or (wait.is_released and pod.held_by):

@@ -74,8 +74,10 @@ class GateConditions:
     ) -> list[str]:
         """Records an intent's condition for the waiting pods that it lists, and returns them."""
         key = intent.ref.key
-        if (was_overridden := key in self.overridden) and isinstance(condition, Ready):
-            condition = _REPAIRING  # A claim that was Ready stays so without its peers' permits.
+        was_overridden = key in self.overridden
+        # A claim that was Ready stays so without its peers' permits.
+        if is_repairing := was_overridden and isinstance(condition, Ready):
+            condition = _REPAIRING
         self.overridden.discard(key)
         members = [member for member in intent.spec.members if not waiting.isdisjoint(member.pods)]
         is_served = isinstance(condition, Ready) or condition.reason == Reason.AUDITING
@@ -89,9 +91,11 @@ class GateConditions:
             passes = is_served or bool(ports and ports.issubset(clear))
             if intrusion or (was_overridden and not passes):
                 self.overridden.add(key)
-            told = (intrusion or _MAY_START) if passes else condition.as_told_to_tenant
-            if not passes and condition is _REPAIRING:
-                told = self._exposure_of(key, ports) or told
+            if passes:
+                told = intrusion or _MAY_START
+            else:
+                exposed = self._exposure_of(key, ports) if is_repairing else None
+                told = exposed or condition.as_told_to_tenant
             known = _PodCondition(told, ports)
             taken |= dict.fromkeys(waiting & {*member.pods}, known)
         self._by_pod |= taken

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
-from railwright.executor.priority import Priority
+from railwright.executor.priority import Priority, Rank
 from railwright.k8s.store import Store
 from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.sources.pods import Pod
@@ -28,7 +28,7 @@ class GateCoverage:
 
     def __post_init__(self) -> None:
         self.work: WorkQueue[str] = WorkQueue(
-            self._reconcile, delay=_PAUSE_SECONDS, survives_bugs=True, priority=self.priority
+            self._reconcile, Rank.ROUTINE, self.priority, delay=_PAUSE_SECONDS, survives_bugs=True
         )
         self.ungated: dict[str, str] = {}
         """The name of each pod that has no gate, by UID."""

@@ -6,6 +6,7 @@ Every replica may do this: each write is conditional on the version that it was 
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
 from railwright.api.reasons import Reason
+from railwright.executor.priority import Priority, Rank
 from railwright.k8s.store import Store, Stored
 from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.status import FINALIZER, publish, refused_for
@@ -15,8 +16,8 @@ _GUARDED = ("Fabric", "Switch", "Tenant", "TrafficProfile", "Platform")
 
 
 class Housekeeper:
-    def __init__(self, store: Store) -> None:
-        self.work: WorkQueue[Ref] = WorkQueue(self._reconcile, delay=0.1)
+    def __init__(self, store: Store, priority: Priority) -> None:
+        self.work: WorkQueue[Ref] = WorkQueue(self._reconcile, Rank.ROUTINE, priority, delay=0.1)
         self._store = store
         store.listeners.append(lambda one: self.work.add([one.ref] if one else store.objects))
 

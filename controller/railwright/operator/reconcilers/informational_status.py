@@ -1,6 +1,7 @@
 """Writes informational status fields separately from those that control isolation."""
 
 from railwright.api.base import Ref
+from railwright.executor.priority import Priority, Rank
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import Store
 from railwright.k8s.work_queue import WorkQueue
@@ -10,9 +11,9 @@ PAUSE_SECONDS = 1.0
 
 
 class InformationalStatus:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, priority: Priority) -> None:
         self.work: WorkQueue[Ref] = WorkQueue(
-            self._reconcile, delay=PAUSE_SECONDS, survives_bugs=True
+            self._reconcile, Rank.ROUTINE, priority, delay=PAUSE_SECONDS, survives_bugs=True
         )
         self._store = store
         self._wanted: dict[Ref, Json] = {}

@@ -13,6 +13,7 @@ from time import monotonic
 from railwright.api.base import Ref, as_name
 from railwright.api.intent import MOST_PODS, FabricIntent, Member, Quarantine, derived_suffix
 from railwright.api.reasons import Reason
+from railwright.executor.priority import Priority, Rank
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import INTENT, Store, Stored
 from railwright.k8s.transport import KubeError
@@ -43,9 +44,9 @@ _LONGEST_API_VERSION = 317
 
 
 class JobIntents:
-    def __init__(self, fabric: str, store: Store, workloads: Workloads) -> None:
+    def __init__(self, fabric: str, store: Store, workloads: Workloads, priority: Priority) -> None:
         self.work: WorkQueue[WorkloadId] = WorkQueue(
-            self._reconcile, delay=_BURST_SECONDS, survives_bugs=True
+            self._reconcile, Rank.RELEASE, priority, delay=_BURST_SECONDS, survives_bugs=True
         )
         self._fabric = fabric
         self._store = store

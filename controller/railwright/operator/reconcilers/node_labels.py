@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
+from railwright.executor.priority import Priority, Rank
 from railwright.k8s.store import API_KINDS, Store
 from railwright.k8s.transport import KubeError, NotFound
 from railwright.k8s.work_queue import RETRY_SECONDS, WorkQueue
@@ -25,7 +26,7 @@ PATCHES_PER_SECOND = 50
 
 
 class NodeLabels:
-    def __init__(self, store: Store, nodes: Nodes) -> None:
+    def __init__(self, store: Store, nodes: Nodes, priority: Priority) -> None:
         self._store = store
         self._nodes = nodes
         self._served: dict[str, leader_term.Term | None] = {}
@@ -33,8 +34,12 @@ class NodeLabels:
         """By fabric. None removes its labels, and an absent fabric's labels are left alone."""
         self._keys_in_use: set[str] = set()
         self._last_failure: int | None = None
-        self._surveys: WorkQueue[None] = WorkQueue(self._survey, survives_bugs=True)
-        self._patches: WorkQueue[str] = WorkQueue(self._reconcile, survives_bugs=True, workers=1)
+        self._surveys: WorkQueue[None] = WorkQueue(
+            self._survey, Rank.ROUTINE, priority, survives_bugs=True
+        )
+        self._patches: WorkQueue[str] = WorkQueue(
+            self._reconcile, Rank.ROUTINE, priority, survives_bugs=True, workers=1
+        )
         store.listeners.append(lambda stored: None if stored else self._surveys.add([None]))
         nodes.listeners.append(lambda node, _: self._patches.add([node]))
 

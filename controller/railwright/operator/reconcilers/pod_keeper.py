@@ -5,6 +5,7 @@ Every replica does this, so a pod that no intent lists never waits for a Fabric'
 
 from railwright.api.base import Ref
 from railwright.api.fabric_names import in_keys
+from railwright.executor.priority import Priority, Rank
 from railwright.k8s.kinds import POD, Json
 from railwright.k8s.store import API_KINDS, INTENT, Store, Stored
 from railwright.k8s.work_queue import WorkQueue
@@ -15,9 +16,13 @@ from railwright.planner.ports.references import Tally
 
 
 class PodKeeper:
-    def __init__(self, store: Store, workloads: Workloads, *, adopts: bool) -> None:
+    def __init__(
+        self, store: Store, workloads: Workloads, priority: Priority, *, adopts: bool
+    ) -> None:
         """With `adopts`, pods that predate the webhook also get the finalizer and tolerations."""
-        self.work: WorkQueue[str] = WorkQueue(self._reconcile, delay=0.05)
+        self.work: WorkQueue[str] = WorkQueue(
+            self._reconcile, Rank.REVOCATION, priority, delay=0.05
+        )
         self._store = store
         self._workloads = workloads
         self._adopts = adopts

@@ -16,7 +16,7 @@ from railwright.api.intent import FabricIntent
 from railwright.api.prediction import PredictionStatus
 from railwright.api.reasons import UNENFORCED
 from railwright.counters.totals import JobTotals
-from railwright.executor.priority import Priority
+from railwright.executor.priority import Priority, Rank
 from railwright.k8s.store import INTENT, Store
 from railwright.k8s.transport import KubeError
 from railwright.k8s.work_queue import WorkQueue, keep_running
@@ -61,9 +61,12 @@ class Runs:
     on_summarised: Callable[[str], None]
 
     def __post_init__(self) -> None:
-        self.work: WorkQueue[Ref] = WorkQueue(self._reconcile, survives_bugs=True)
+        # It is cheap, and a job's counters and its end must be taken on time.
+        self.work: WorkQueue[Ref] = WorkQueue(
+            self._reconcile, Rank.REVOCATION, self.priority, survives_bugs=True
+        )
         self.by_key: dict[str, JobRun] = {}
-        self._informational = InformationalStatus(self.store)
+        self._informational = InformationalStatus(self.store, self.priority)
         self._predictions = Predictions(
             self.planner.topology,
             self._on_prediction,

@@ -4,6 +4,7 @@ import logging
 
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
+from railwright.executor.priority import Rank
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import Store, Stored
 from railwright.k8s.transport import NotFound
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 
 class StaticIntents:
     def __init__(self, fabric: str, store: Store) -> None:
-        self.work: WorkQueue[Ref] = WorkQueue(self._reconcile)
+        self.work: WorkQueue[Ref] = WorkQueue(self._reconcile, Rank.RELEASE)
         self._fabric = fabric
         self._store = store
         self._wanted: dict[Ref, Json] = {}

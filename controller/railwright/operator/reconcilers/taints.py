@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from railwright.api.base import GROUP
 from railwright.api.tenant import Tenant
+from railwright.executor.priority import Rank
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import NODE, Json
 from railwright.k8s.work_queue import WorkQueue
@@ -64,7 +65,8 @@ class Taints:
     """One fabric's taints. Those of a cause that `keep` has not been given are left alone."""
 
     def __init__(self, fabric: str, client: KubeClient, nodes: Nodes) -> None:
-        self.work: WorkQueue[str] = WorkQueue(self._reconcile)
+        # Never deferred: a pod that is bound before the taint could not start.
+        self.work: WorkQueue[str] = WorkQueue(self._reconcile, Rank.RELEASE)
         self._fabric = fabric
         self._client = client
         self._nodes = nodes

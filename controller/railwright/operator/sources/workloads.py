@@ -11,6 +11,7 @@ from datetime import datetime
 from time import monotonic, time
 from typing import NoReturn
 
+from railwright.executor.priority import NEVER_DEFER, Priority, Rank
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import POD
 from railwright.k8s.transport import KubeError
@@ -30,7 +31,7 @@ REREAD_SECONDS = 30.0
 
 
 class Workloads:
-    def __init__(self, client: KubeClient) -> None:
+    def __init__(self, client: KubeClient, priority: Priority = NEVER_DEFER) -> None:
         self.watch = Watch(client, POD, reduce_pod, self._on_pod)
         self.nodes = Nodes(client)
         self.jobs: dict[WorkloadId, Workload] = {}
@@ -45,7 +46,9 @@ class Workloads:
         """Called with each pod that changed, and whether it was deleted."""
         self._client = client
         self._owners = Owners(client)
-        self._unread: WorkQueue[str] = WorkQueue(self._read, survives_bugs=True)
+        self._unread: WorkQueue[str] = WorkQueue(
+            self._read, Rank.RELEASE, priority, survives_bugs=True
+        )
 
     @property
     def pods(self) -> Mapping[str, Pod]:
@@ -62,7 +65,7 @@ class Workloads:
             group.create_task(self._unread.run())
             while True:
                 await asyncio.sleep(REREAD_SECONDS)
-                self._unread.add(min(uids) for uids in self.pods_of.values())
+                self._unread.add((min(uids) for uids in self.pods_of.values()), Rank.ROUTINE)
 
     async def synced(self) -> None:
         await self.watch.synced.wait()

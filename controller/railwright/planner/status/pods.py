@@ -53,5 +53,5 @@ def startable(planner: Planner, key: str) -> frozenset[PortId]:
     )
     obstacles = leaf_obstacles(replace(claim, ports=granted), allocator, contexts, released=False)
     is_clear = granted and allocator.numbering.is_clear(claim.owner)
-    may_start = is_clear and all(obstacle.reason == Reason.OBSERVING for obstacle in obstacles)
+    may_start = is_clear and all(found.reason == Reason.OBSERVING for _, found in obstacles)
     return unguarded | granted if may_start else unguarded

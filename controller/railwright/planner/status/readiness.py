@@ -48,7 +48,8 @@ def of_claim(
     served = _served(claim, allocator, open_leaves)
     if isinstance(served, Ready):
         served = open_leaves.obstacle(claim.leaves, is_running=released) or served
-    return worst(leaf_obstacles(claim, allocator, contexts, released), served)
+    obstacles = leaf_obstacles(claim, allocator, contexts, released)
+    return worst((obstacle for _, obstacle in obstacles), served)
 
 
 def is_granted(key: str, port: PortId, allocator: PortAllocator) -> bool:
@@ -69,7 +70,7 @@ def is_miscabled(key: str, port: PortId, allocator: PortAllocator) -> bool:
 
 def leaf_obstacles(
     claim: Claim, allocator: PortAllocator, contexts: SwitchContexts, released: bool
-) -> Iterator[Condition]:
+) -> Iterator[tuple[str, Condition]]:
     if claim.owner == NO_OWNER:
         return iter(())  # It needs only the deny rules, which `OpenLeaves` checks.
     own = allocator.reach_of(claim.owner, claim.ports)
@@ -80,7 +81,7 @@ def leaf_obstacles(
         theirs = allocator.assigned.reach(claim.owner).sources
         leaves.update(leaf for leaf in theirs if not allocator.references.is_known(leaf))
     return (
-        obstacle
+        (leaf, obstacle)
         for leaf in sorted(leaves, key=natural)
         if (obstacle := _leaf_obstacle(contexts(leaf), claim.owner, own, peers, released))
     )
