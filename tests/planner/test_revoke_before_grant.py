@@ -149,6 +149,15 @@ def submit(rig, key, owner, nodes):
     rig.claim(key, owner, nodes)
 
 
+def test_of_two_claims_made_in_one_second_the_one_whose_pod_runs_gets_the_port():
+    rig = Rig(one_rail(), operator=True)
+    runs, waits = (claim(rig.topology, owner, [0]) for owner in ("red", "blue"))
+    rig.planner.set_unstarted("a", waits.ports)
+    rig.planner.set_claims({"a": waits, "b": runs})
+    rig.converge()
+    assert (rig.reason("a"), rig.reason("b")) == ("PortConflict", "Isolated")
+
+
 @pytest.mark.parametrize("has_started", [False, True])
 def test_a_revived_rule_passes_revoke_before_grant_only_for_a_pod_that_may_be_running(has_started):
     rig = running(operator=True)

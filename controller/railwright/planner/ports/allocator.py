@@ -278,6 +278,7 @@ class PortAllocator:
                 claim.owner not in self.references.writers(port),
                 not is_recorded,
                 claim.since,
+                port in self.unstarted.get(key, ()),  # Creation times are whole seconds.
                 key,
             )
 
