@@ -1,7 +1,6 @@
 """Runs work in a new process, so that its time and memory are its own."""
 
 import multiprocessing
-import resource
 from concurrent.futures import ProcessPoolExecutor
 
 
@@ -12,10 +11,6 @@ def new_process():
 def apart(work, *arguments):
     with new_process() as process:
         return process.submit(work, *arguments).result()
-
-
-def peak_gigabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
 
 
 def _as_the_command_line():
