@@ -1,6 +1,7 @@
 """A job's Set is confirmed by a few tables. Anything unexpected brings a read of them all."""
 
 import asyncio
+import json
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
@@ -69,6 +70,14 @@ async def test_a_job_starts_grows_and_ends_with_no_whole_read(monkeypatch, versi
             assert set(lab.calls) == {"confirms", "write"}
             assert knows_the_switch(lab)
         assert lab.reasons == {LEAF: "Converged"}
+
+
+async def test_the_first_job_does_not_make_the_ledger_forget_that_the_switch_joined(monkeypatch):
+    async with converged(monkeypatch) as lab:
+        ledgers = []
+        lab.twin.on_move = lambda _: ledgers.append(lab.state_store.documents[LEAF, "ledger"])
+        await lab.run([0])
+        assert json.loads(ledgers[0])["joined"]
 
 
 async def test_an_entry_that_someone_added_is_read_before_a_set_could_overwrite_it(monkeypatch):

@@ -89,6 +89,8 @@ class Records:
             if self.is_ledger_behind and self._may_keep_ledger():
                 originals, saved = to_save(shared.planner, self._switch)
                 await shared.ledgers.keep(name, originals, saved)
+                if saved.joined:
+                    self._view.mark_joined()  # A Set may be sent before the next read shows it.
                 self.is_ledger_behind = bool(saved.unchecked) and not self._view.unchecked
             if self.history.has_unwritten:
                 self.history_due = min(self.history_due, monotonic() + priority.DEFAULT_SECONDS)

@@ -6,6 +6,7 @@ patch at a time: once a new token reads back, every older Set has finished or wi
 """
 
 from collections.abc import Callable, Container
+from dataclasses import replace
 
 from railwright.compiler import markers
 from railwright.configdb.config import Config, Edits, Entry, Key, Originals, lookup, missing
@@ -141,6 +142,9 @@ class SwitchView:
 
     def mark_outdated(self) -> None:
         self.is_outdated = True
+
+    def mark_joined(self) -> None:
+        self.saved = replace(self.saved, joined=True)
 
     def set_unchecked(self, health: Health | None) -> None:
         self.unchecked = health
