@@ -46,6 +46,7 @@ class Compiled:
     found: Config = field(default_factory=dict)
     facts: Facts = field(default_factory=Facts)
     static: StaticConfig = field(default_factory=StaticConfig)
+    """Without its features' entries, which are as large as the configuration."""
     binding: Edits = field(default_factory=dict)
     features: list[FeatureChange] = field(default_factory=list)
     mismatches: dict[PortId, str] = field(default_factory=dict)
@@ -59,6 +60,24 @@ class Compiled:
     """Whether the switch has any port to isolate."""
     unbound: Edits = field(default_factory=dict)
     """The part of `binding` that isolation needs now. Old tables can serve for new ones."""
+    stages: tuple[str, ...] = ()
+    """The stages that were compiled, whether or not they have a change due."""
+
+    def holds_for(self, found: Config, goal: Goal) -> bool:
+        """Whether compiling against `found` would give the same.
+
+        No feature looks at the fencing token, or wants any value of a threshold that jobs tune.
+        But a change that is due holds the configuration that it starts from, and an undo checks it.
+        """
+        if (is_same := found == self.found) or self.features or goal.undo:
+            return is_same
+        tokens = map(markers.token_key, markers.tokens(found) | markers.tokens(self.found))
+        back: Edits = {key: lookup(self.found, key) for key in tokens}
+        for key, profile in self.static.shared_profiles.items():
+            was, now = lookup(self.found, key), lookup(found, key)
+            if key.ours and was and now and was.keys() == now.keys():
+                back[key] = now | {name: was[name] for name in profile.tuned(None) if name in was}
+        return edited(found, back) == self.found
 
 
 def compiled(
@@ -69,7 +88,7 @@ def compiled(
     found = view.isolation.without_rules()
     if (prefix_addresses := view.addresses.names) and switch not in goal.to_unmanage:
         found = edited(found, {Key(INTERFACE, name): None for name in prefix_addresses})
-    if last and last.found == found and last.facts == view.facts:
+    if last and last.facts == view.facts and last.holds_for(found, goal):
         return last
     spec = topology.switches[switch].spec
     gcu = gcu_of(topology, switch, view.facts)
@@ -108,7 +127,7 @@ def compiled(
     return Compiled(
         as_read,
         view.facts,
-        static,
+        replace(static, features={}),
         binding,
         [*first, *filter(None, features)],
         dict(_mismatches(topology, switch, found)),
@@ -117,6 +136,7 @@ def compiled(
         missing_tables,
         bool(setup.entries),
         {k: e for k, e in binding.items() if not setup.is_replacing or lookup(as_read, k)},
+        tuple(static.features),
     )
 
 

@@ -62,7 +62,7 @@ def to_save(planner: Planner, switch: str) -> tuple[Originals, SavedState]:
 
 def _converged(context: SwitchContext) -> dict[str, str]:
     compiled, known = context.compiled, context.view.saved.converged
-    if stages.UNDO in compiled.static.features:
+    if stages.UNDO in compiled.stages:
         return {}
     pending = {feature.name for feature in compiled.features}
     # A feature that was not compiled this time, as under Maintenance, keeps its digest.
@@ -70,5 +70,5 @@ def _converged(context: SwitchContext) -> dict[str, str]:
     if context.only_reports_drift:
         converged |= dict.fromkeys(pending & converged.keys(), REPORTED)
     pending |= {stages.BIND} if compiled.unbound else set()
-    features = (stages.BIND, *compiled.static.features)
+    features = (stages.BIND, *compiled.stages)
     return converged | {name: compiled.inputs for name in features if name not in pending}
