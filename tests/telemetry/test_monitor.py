@@ -126,6 +126,14 @@ async def test_jobs_are_billed_their_traffic_across_a_lost_connection(watch, ver
         assert watched.monitor.tenants()["red"].permitted_packets > 0
 
 
+async def test_a_large_fabric_connects_for_each_sample_and_loses_no_count(watch, monkeypatch):
+    monkeypatch.setattr("railwright.telemetry.follower.MOST_OPEN_STREAMS", 1)
+    async with watch() as watched:
+        await watched.run_for(30)
+        assert watched.sent_seconds() == 30
+        assert len(watched.server.cards[LEAF]._established) >= watched.polls[LEAF]
+
+
 async def test_a_reboot_loses_an_interval_and_no_total_falls_or_leaps(watch):
     async with watch() as watched:
         await watched.run_for(60)

@@ -1,4 +1,4 @@
-"""Follows one switch: keeps its counter subscription open, and processes each sample."""
+"""Follows one switch: polls its counter subscription, and processes each sample."""
 
 import asyncio
 import logging
@@ -31,6 +31,8 @@ log = logging.getLogger(__name__)
 State = Literal["Connecting", "Streaming", "Failing", "NoCounters", "Unsupported"]
 STATES: tuple[State, ...] = get_args(State)
 LONGEST_BACKOFF_SECONDS = 120.0
+MOST_OPEN_STREAMS = 128
+"""gRPC keeps a buffer as large as a sample for each. A larger fabric connects for each sample."""
 _WATERMARK_SECONDS = 60.0
 """SONiC updates watermarks no more often than this."""
 
@@ -97,6 +99,8 @@ class Follower:
                 asked = monotonic()
                 if await self._try_sample():
                     backoff = shared.first_backoff
+                    if self._stream and shared.pacer.switches > MOST_OPEN_STREAMS:
+                        await self._stream.close()  # The next poll opens it again.
                     await self._sleep_until_due(asked)
                 else:
                     await self._disconnect()
@@ -133,7 +137,7 @@ class Follower:
             credentials = await self._shared.credentials()
         except UserError:
             if self._stream:
-                return self._stream  # An open stream needs no API server.
+                return self._stream  # It has its credentials, and needs no API server.
             raise
         if self._stream and self._stream.credentials != credentials:
             await self._disconnect()
