@@ -34,8 +34,8 @@ class Audit:
         self._sets, self._renderings, self._judged = [], [], set()
         begin, whole = Planner.begin, render.Rendered._render
 
-        def noting_begin(planner, target):
-            change = begin(planner, target)
+        def noting_begin(planner, target, *stage):
+            change = begin(planner, target, *stage)
             if change and change.stage not in _FROM_TEMPLATES and len(self._sets) < MOST_SETS:
                 declared = planner.topology.switches[target].spec.sonic_version
                 self._sets.append((change, planner.views[target].facts.release(declared)))

@@ -104,6 +104,17 @@ async def test_a_reboot_that_fails_no_read_is_noticed(tmp_path, protocol, power_
         await f.expect("Converged", NOW)
 
 
+async def test_reads_sets_and_the_keepalive_share_one_connection_before_and_after(tmp_path):
+    async with handed_over(tmp_path) as f:
+        peers = f.server.cards[LEAF]._established
+        assert len(peers) == 1
+        await f.server.shut_down(LEAF)
+        await f.expect("SwitchUnread")
+        await f.server.boot(LEAF, f.older)
+        await f.expect("Converged", NOW)
+        assert len(peers) == 2
+
+
 async def test_a_broken_stream_needs_no_beat_to_be_noticed(tmp_path):
     async with handed_over(tmp_path, timing=replace(TIMING, keepalive=999)) as f:
         f.twin.saved = f.older

@@ -23,6 +23,7 @@ from railwright.executor.state_folder import StateFolder
 from railwright.lab.twin_fabric.boot import running_twins
 from railwright.planner.model import SavedState
 from railwright.planner.planner import Planner
+from railwright.planner.ports.records import to_record
 from railwright.sonic.gnmi import GnmiClient
 from railwright.topology.addresses import subnet
 from railwright.topology.inputs import from_files
@@ -35,7 +36,9 @@ TIMING = Timing(first_retry=0.01, longest_retry=0.05, attempts=3)
 
 
 @asynccontextmanager
-async def fabric(folder, edit=None, *, set_seconds=30, priority=priority.NEVER_DEFER, **planner):
+async def fabric(
+    folder, edit=None, *, set_seconds=30, priority=priority.NEVER_DEFER, timing=TIMING, **planner
+):
     async with running_twins(load(clos(rails=1, spines=0))) as twins:
         if edit:
             edit(twins.manifests)
@@ -50,7 +53,7 @@ async def fabric(folder, edit=None, *, set_seconds=30, priority=priority.NEVER_D
             connections,
             StateFolder(folder),
             f.events.append,
-            timing=TIMING,
+            timing=timing,
             priority=priority,
         )
         f.claim = lambda key, *args: f.rollout.wake(
@@ -83,6 +86,60 @@ async def test_work_that_waits_goes_in_one_set_and_a_slow_switch_delays_no_other
         await converging
         assert f.twins["leaf-0-0"].sets == 2
         assert {release_if_ready(f.planner, key).reason for key in "abc"} == {"Isolated"}
+
+
+@asynccontextmanager
+async def unrecorded_jobs(folder, gathering):
+    """Three jobs on one leaf. `record` gives the writer time to act on one."""
+    async with fabric(folder, operator=True, timing=replace(TIMING, gathering=gathering)) as f:
+        await f.rollout.converge()
+        f.events.clear()
+        for node, owner in enumerate(("red", "blue", "green")):
+            f.claim(owner, owner, [node])
+
+        async def record(key):
+            f.rollout.wake(f.planner.set_record(key, to_record(key, f.planner.allocator)))
+            await asyncio.sleep(0.05)
+
+        async def isolated():
+            keys = f.planner.allocator.claims
+            return {key for key in keys if f.planner.claim_status(key).reason == "Isolated"}
+
+        f.record, f.isolated = record, isolated
+        running = asyncio.create_task(f.rollout.run())
+        try:
+            yield f
+        finally:
+            running.cancel()
+            await asyncio.wait([running])
+
+
+async def test_jobs_that_arrive_together_share_a_set_though_recorded_one_by_one(tmp_path):
+    async with unrecorded_jobs(tmp_path, gathering=999) as f:
+        for key in ("red", "blue", "green"):
+            await f.record(key)
+        await eventually(f.isolated, {"red", "blue", "green"})
+        assert f.sent() == [("leaf-0-0", "permits", False)]
+
+
+async def test_a_job_that_is_never_recorded_holds_no_other_for_long(tmp_path):
+    async with unrecorded_jobs(tmp_path, gathering=0.1) as f:
+        await f.record("red")
+        await eventually(f.isolated, {"red"})
+
+
+async def test_a_revocation_waits_for_no_record(tmp_path):
+    async with unrecorded_jobs(tmp_path, gathering=999) as f:
+        f.planner.set_claims({"blue": None, "green": None})
+        await f.record("red")
+        await eventually(f.isolated, {"red"})
+        f.claim("blue", "blue", [1])
+        f.rollout.wake(f.planner.set_claims({"red": None}))
+
+        async def owners():
+            return f.planner.views["leaf-0-0"].owners
+
+        await eventually(owners, set())
 
 
 async def test_tuning_is_deferred_for_a_job_that_is_waiting_for_a_revocation(tmp_path):
@@ -247,16 +304,17 @@ async def test_a_jobs_history_is_deferred_while_pods_start_but_not_for_ever(tmp_
         running.cancel()
 
 
-async def test_switches_that_were_first_read_together_are_not_reread_together(
-    tmp_path, monkeypatch
+@pytest.mark.parametrize(("most", "interval"), [(2, TIMING.reread), (1, 2 * TIMING.reread)])
+async def test_routine_reads_are_spread_out_and_the_more_so_in_a_large_fabric(
+    tmp_path, monkeypatch, most, interval
 ):
     draws = iter([0.0, 1.0])
     dice = SimpleNamespace(uniform=lambda low, high: low + (high - low) * next(draws))
     monkeypatch.setattr(writer, "random", dice)
     monkeypatch.setattr(writer, "monotonic", lambda: 1000.0)
-    async with fabric(tmp_path) as f:
+    async with fabric(tmp_path, timing=replace(TIMING, most_reread=most)) as f:
         due = sorted(each._read_at - 1000 for each in f.rollout._writers.values())
-    assert due == [TIMING.reread / 2, TIMING.reread * 1.5]
+    assert due == [interval / 2, interval * 1.5]
 
 
 async def test_the_first_write_waits_for_as_long_as_first_reads_keep_ending(tmp_path, monkeypatch):

@@ -47,6 +47,8 @@ class Connections:
         self._connect = connect
         self._gnmi: _Open[SwitchClient] = {}
         self._ssh: _Open[SshClient] = {}
+        self._offered: _Open[GnmiClient] = {}
+        """Keepalives' connections. Each is taken once, so that `drop` leads to a new one."""
 
     async def to(self, switch: str, management: Management) -> SwitchClient:
         """Returns the switch's client. Only its writer calls this, so none is replaced in use."""
@@ -57,10 +59,18 @@ class Connections:
             return ContainerClient(management.address)  # It keeps no connection.
         if management.protocol == "Ssh":
             return await self.over_ssh(switch, management)
-        connect = self._connect
-        if asic:
-            connect = partial(connect, asic=asic, card=self._cards[management.endpoint])
-        return await self._reuse(self._gnmi, connect, switch, management)
+        return await self._reuse(self._gnmi, partial(self._take, switch), switch, management)
+
+    def _take(self, switch: str, management: Management, credentials: Credentials) -> GnmiClient:
+        """Prefers the keepalive's connection: it never goes idle, so no Set waits for TLS."""
+        asic, offered = self._namespace(switch), self._offered.pop(switch, None)
+        if offered and offered[0] == (management, credentials, asic):
+            return offered[1].shared()
+        return self._over_gnmi(management, credentials, asic)
+
+    def _over_gnmi(self, management: Management, credentials: Credentials, asic: str) -> GnmiClient:
+        on_card = {"asic": asic, "card": self._cards[management.endpoint]} if asic else {}
+        return self._connect(management, credentials, **on_card)
 
     async def over_ssh(self, switch: str, management: Management) -> "SshClient":
         """Returns an SSH client, even for a switch that is managed over gNMI."""
@@ -79,17 +89,25 @@ class Connections:
         finally:
             await other.close()
 
-    async def keepalive(self, switch: str, management: Management) -> Keepalive:
-        """Returns a keepalive on a new connection, which the caller closes."""
+    @asynccontextmanager
+    async def keepalive(self, switch: str, management: Management) -> AsyncIterator[Keepalive]:
+        """Opens a keepalive on a new connection, which over gNMI the switch's writer may share."""
         if management.protocol == "Container":
             raise SwitchError("a container keeps no connection")
         credentials, asic = await self._credentials(), self._namespace(switch)
         if management.protocol == "Ssh":
             from railwright.sonic.ssh_keepalive import SshKeepalive
 
-            return SshKeepalive(ssh_client(management, credentials))
-        connect = partial(self._connect, asic=asic) if asic else self._connect
-        return GnmiKeepalive(connect(management, credentials))
+            keepalive: Keepalive = SshKeepalive(ssh_client(management, credentials))
+        else:
+            client = self._over_gnmi(management, credentials, asic)
+            self._offered[switch] = (management, credentials, asic), client
+            keepalive = GnmiKeepalive(client)
+        try:
+            yield keepalive
+        finally:
+            self._offered.pop(switch, None)
+            await keepalive.close()
 
     def turn(self, switch: str, management: Management) -> AbstractAsyncContextManager[None]:
         """Stops the other ASICs of the switch's line card from sending, while it is held."""

@@ -46,6 +46,7 @@ class Executor:
         """Set once every switch has had its first read, or the wait for that has timed out."""
         self._went_idle = asyncio.Event()
         self._topology_changed = asyncio.Event()
+        self._starting = asyncio.Semaphore(CONCURRENT_READS)
         self._shared = Shared(
             planner,
             connections,
@@ -157,11 +158,13 @@ class Executor:
             # A stopping writer may have this switch under another name.
             await asyncio.wait(self._stopping)
         try:
-            async with asyncio.TaskGroup() as group:
+            # Thousands of TLS handshakes at once would all time out.
+            async with asyncio.TaskGroup() as group, self._starting:
                 if has_heartbeat:
                     heartbeat = Heartbeat(switch, self._shared, writer.on_lost, writer.on_back)
                     group.create_task(heartbeat.run())
-                await writer.run()
+                group.create_task(writer.run())
+                await writer.tried.wait()
         finally:
             await writer.records.finish()
             await self._shared.connections.drop(switch)

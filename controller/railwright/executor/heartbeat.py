@@ -62,8 +62,7 @@ class Heartbeat:
     async def _follow(self, management: Management) -> None:
         """Watches one connection until it ends. Raises if it cannot be opened."""
         shared = self._shared
-        keepalive = await shared.connections.keepalive(self._switch, management)
-        try:
+        async with shared.connections.keepalive(self._switch, management) as keepalive:
             # Short attempts notice a returning switch at once. A readable switch gets longer.
             view = shared.planner.views[self._switch]
             await keepalive.open(shared.timing.connect if view.read_error else shared.timing.login)
@@ -80,8 +79,6 @@ class Heartbeat:
                     # Perhaps only the stream failed, so probe with Get for a while.
                     self._stream_at = monotonic() + _STREAM_AGAIN_SECONDS
                 self._on_lost(str(error))
-        finally:
-            await keepalive.close()
 
     async def _keep_alive(self, keepalive: Keepalive, management: Management) -> None:
         while management == self._management:

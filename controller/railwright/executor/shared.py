@@ -23,6 +23,8 @@ class Timing:
     longest_retry: float = 60
     reread: float = 60
     """How often an idle switch is read for drift."""
+    most_reread: int = 720
+    """How many switches are read in that time, so that a larger fabric costs no more."""
     keepalive: float = 3
     """How often the keepalive probes a switch. SONiC closes a connection idle for 5 seconds."""
     silence: float = 5
@@ -35,6 +37,8 @@ class Timing:
     """The first write waits until every switch is tried, or none has answered for this long."""
     tuning_deferral: float = 30
     """How long tuning defers to a job's expected permits, which could not overtake it once sent."""
+    gathering: float = 0.25
+    """How long new permits wait for another job's ports to be recorded, to share their Set."""
     stalled_batch: float = 120
     """How long a batch may go without sending, before it is ended."""
     control_plane: float = 2
@@ -45,6 +49,9 @@ class Timing:
     """How many consecutive failures make a writer give up on its switch."""
     programming: float = math.inf
     """How long STATE_DB may take to confirm a change before a writer gives up."""
+
+    def reread_among(self, switches: int) -> float:
+        return self.reread * max(1, switches / self.most_reread)
 
     def backoff(self, failures: int) -> float:
         return min(self.first_retry * 2.0 ** min(failures, 30), self.longest_retry)

@@ -57,7 +57,7 @@ class Writer:
         # How the last Set ended, kept until a read succeeds and the Planner can be told.
         self._may_land, self._error = inherited, ""
         self._has_sent = inherited
-        self._read_at, self._retry_at, self._tune_at = 0.0, math.inf, math.inf
+        self._read_at, self._retry_at, self._held_until = 0.0, math.inf, math.inf
         self._facts_at = 0.0
         self._clearer = NeighbourClearer(
             self._view.addresses, self._clear_neighbour, shared.timing.reread
@@ -119,11 +119,19 @@ class Writer:
         shared, planner = self._shared, self._shared.planner
         writable = shared.started.is_set() and planner.topology.is_writable(self.switch)
         change = planner.next_change(self.switch) if writable else None
-        if change and change.stage == TUNE and planner.context(self.switch).expects_permits:
-            self._tune_at = min(self._tune_at, monotonic() + shared.timing.tuning_deferral)
-            return change if monotonic() >= self._tune_at else None
-        self._tune_at = math.inf
+        if change and (seconds := self._seconds_to_hold(change)):
+            self._held_until = min(self._held_until, monotonic() + seconds)
+            return change if monotonic() >= self._held_until else None
+        self._held_until = math.inf
         return change
+
+    def _seconds_to_hold(self, change: Change) -> float:
+        """A Set takes seconds, so it waits for permits that could otherwise only follow it."""
+        context, timing = self._shared.planner.context(self.switch), self._shared.timing
+        if change.stage == TUNE and context.expects_permits:
+            return timing.tuning_deferral
+        only_grants = change.stage == PERMITS and None not in change.edits.values()
+        return timing.gathering if only_grants and context.awaits_record else 0
 
     async def _wait_for_work(self) -> None:
         self._has_just_read = False
@@ -135,7 +143,7 @@ class Writer:
         timing, since = self._shared.timing, self._programming_since
         rereading = 0 < self._failed_reads < timing.attempts
         polling = since is not None and monotonic() - since < timing.programming
-        next_write = min(self._retry_at, self._tune_at)
+        next_write = min(self._retry_at, self._held_until)
         reading = rereading or (polling and not self._failed_reads)
         self.is_idle = not reading and next_write == math.inf
         self._shared.on_idle()
@@ -274,7 +282,7 @@ class Writer:
         if ask_facts:
             # Add jitter once, so that jobs do not wait behind a fabric-wide reread.
             spread = 1 if self._facts_at else random.uniform(0.5, 1.5)
-            self._facts_at = monotonic() + timing.reread * spread
+            self._facts_at = monotonic() + timing.reread_among(len(shared.planner.views)) * spread
         if not expected or seen.config is not expected.config:
             self._job_tables = frozenset()
         seen = replace(
@@ -329,10 +337,10 @@ class Writer:
                 await self.read()
             async with self._lock:
                 # The next change may differ after the wait. If so, start again.
-                change = self._due()
-                is_same = change and change.stage == expected.stage
-                if not (is_same and (change := shared.planner.begin(self.switch))):
+                is_held = expected.stage == TUNE and not self._due()
+                if is_held or not (change := shared.planner.begin(self.switch, expected.stage)):
                     return
+                self._held_until = math.inf
                 await self._send(change)
         await self.read(whole=False)
 

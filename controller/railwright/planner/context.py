@@ -18,6 +18,7 @@ from railwright.planner.rollout.partners import Partners
 from railwright.planner.rollout.state import RolloutState
 from railwright.planner.static.compiled import Compiled
 from railwright.planner.switches.view import SwitchView
+from railwright.topology.owners import NO_OWNER
 from railwright.topology.topology import Topology
 
 
@@ -154,6 +155,18 @@ class SwitchContext:
         allocator = self.allocator
         jobs = allocator.claims_on(self.switch).items()
         return any(key not in allocator.held and not allocator.is_served(c) for key, c in jobs)
+
+    @property
+    def awaits_record(self) -> bool:
+        """Whether a job will be granted a free port here as soon as its intent records it."""
+        allocator = self.allocator
+        return any(
+            (owner := allocator.assigned.owner_of.get(port, NO_OWNER)) != NO_OWNER
+            and not allocator.is_recorded(owner, port)
+            and not allocator.blockers(owner, port)
+            and not allocator.claimants[port] <= allocator.held.keys()
+            for port in self.topology.host_ports(self.switch)
+        )
 
 
 SwitchContexts = Callable[[str], SwitchContext]

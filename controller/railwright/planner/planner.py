@@ -128,10 +128,15 @@ class Planner:
             dirty |= self._to_drain  # A drain may have been waiting for this partner.
         return self._reallocate(ports) | dirty
 
-    def begin(self, switch: str) -> Change | None:
-        """Returns the next Set, and takes it to be in flight until the switch is next observed."""
+    def begin(self, switch: str, stage: str = "") -> Change | None:
+        """Returns the next Set, and takes it to be in flight until the switch is next observed.
+
+        Given a `stage`, it begins a Set of no other.
+        """
         context = self.context(switch)
         change = self._next(context) if self.topology.is_writable(switch) else None
+        if change and stage not in ("", change.stage):
+            return None
         if change:
             change = replace(change, why=causes.cause(context, change, self.goal))
             if change.stage in stages.STAGED:

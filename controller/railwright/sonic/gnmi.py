@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import grpc
 from pydantic_core import from_json
@@ -27,6 +27,7 @@ from railwright.sonic.bgp_summary import sessions_in
 from railwright.sonic.card import Card
 from railwright.sonic.channel import endpoint, login_for, open_channel
 from railwright.sonic.credentials import Credentials
+from railwright.sonic.decoding import decode_config
 from railwright.sonic.switch import Denied, SwitchError, TooLarge, Unreachable, require_term
 
 _KEYS_PER_GET = 256
@@ -76,6 +77,12 @@ class GnmiClient:
         self._stub: Any = None
         self._opening = asyncio.Lock()
         self._last_read: tuple[bytes, Config] = b"", {}
+        self._users = 1
+
+    def shared(self) -> Self:
+        """Adds a user. The connection stays open until each of them has called `close`."""
+        self._users += 1
+        return self
 
     async def read_config(self) -> Config:
         # Read the whole database: one absent table would fail a request that names several.
@@ -84,8 +91,7 @@ class GnmiClient:
             content = _value(await self._get(request))
             # Most reads find no change. Reusing the last object makes later comparisons fast too.
             if (digest := hashlib.sha256(content).digest()) != self._last_read[0]:
-                own = self._own_namespace(from_json(content))
-                self._last_read = digest, checked(own, self._last_read[1])
+                self._last_read = digest, self._decoded(content, self._last_read[1])
             config = self._last_read[1]
         except grpc.aio.AioRpcError as error:
             raise self._switch_error(error) from None
@@ -95,10 +101,13 @@ class GnmiClient:
             self._card.observe(self._asic, config)
         return config
 
-    def _own_namespace(self, whole: Any) -> Any:
-        """Picks this ASIC's part: during a Set, a card returns its checkpoint of all namespaces."""
-        is_checkpoint = self._instance and isinstance(whole, dict) and self._asic in whole
-        return whole[self._asic] if is_checkpoint else whole
+    def _decoded(self, content: bytes, last: Config) -> Config:
+        if not self._instance:
+            return decode_config(content, last)
+        # During a Set, a card returns its checkpoint of all namespaces.
+        whole = from_json(content)
+        is_checkpoint = isinstance(whole, dict) and self._asic in whole
+        return checked(whole[self._asic] if is_checkpoint else whole, last)
 
     async def confirms(self, tables: Config) -> bool:
         paths = (_path((*self._root, name)) for name in tables)
@@ -229,8 +238,9 @@ class GnmiClient:
             await self._channel.wait_for_state_change(grpc.ChannelConnectivity.READY)
 
     async def close(self) -> None:
-        channel, self._channel = self._channel, None
-        if channel:
+        self._users = max(self._users - 1, 0)
+        if not self._users and (channel := self._channel):
+            self._channel = None
             await channel.close()
 
     async def _call(self, method: str, request: Any, seconds: float) -> Any:

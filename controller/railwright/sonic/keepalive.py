@@ -80,6 +80,8 @@ class GnmiKeepalive:
         raise Unreachable(_BROKE)
 
     async def close(self) -> None:
+        if self._subscription:
+            self._subscription.cancel()  # The connection may have another user.
         await self._client.close()
 
 

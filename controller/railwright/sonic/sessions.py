@@ -125,4 +125,5 @@ def _of_family(peer: _Peer, spans: Iterable[Span]) -> list[Span]:
 
 
 def _address(name: str) -> Span | None:
-    return next(spans_in([name]), None)
+    is_port = "." not in name and ":" not in name  # Failing to parse one is slow.
+    return None if is_port else next(spans_in([name]), None)
