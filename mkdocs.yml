@@ -64,6 +64,7 @@ nav:
       - Monitor and measure:
           - how-to/verify-a-fabric.md
           - how-to/monitor.md
+          - how-to/scale-the-operator.md
           - how-to/open-the-dashboard.md
           - how-to/predict-bandwidth.md
           - how-to/check-a-benchmark.md
@@ -85,6 +86,7 @@ nav:
       - explanation/configuration.md
       - explanation/rollouts.md
       - explanation/operator.md
+      - explanation/sharding.md
       - explanation/security.md
       - explanation/models.md
   - Reference:

@@ -39,7 +39,7 @@ def show_summary(report):
     print(f"{len(report.violations):7} violations", *report.violations, sep="\n")
 
 
-def run_site(folder, kills, seed):
+def run_site(folder, kills, seed, shards):
     """Runs one site. If it crashes, its report so far gains the crash as a violation."""
     latest, shown = Report(), 0
 
@@ -56,7 +56,9 @@ def run_site(folder, kills, seed):
         admin = KubeClient.connect(release.control_plane.kubeconfig)
         async with admin as kube, AsyncExitStack() as stack:
             site = Site(kube, release, stack)
-            return await run_chaos(site, folder, kills=kills, seed=seed, on_kill=show_progress)
+            return await run_chaos(
+                site, folder, kills=kills, seed=seed, shards=shards, on_kill=show_progress
+            )
 
     try:
         with ControlPlane(folder) as control_plane:
@@ -72,6 +74,7 @@ def main():
     parser.add_argument("--kills", type=int, default=1000, help="over all sites; default: 1000")
     parser.add_argument("--jobs", type=int, default=3, help="sites side by side; default: 3")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: any")
+    parser.add_argument("--shards", action="store_true", help="two planes, with a leader for each")
     options = parser.parse_args()
     if not 1 <= options.jobs <= options.kills:
         parser.error("--jobs must be at least 1, and no more than --kills")
@@ -84,6 +87,7 @@ def main():
                 logs / f"site-{number}",
                 len(range(number, options.kills, options.jobs)),
                 f"{options.seed} {number}",
+                options.shards,
             )
             for number in range(options.jobs)
         ]

@@ -64,7 +64,7 @@ async def main(gpus, jobs):
     store = await store_of(resources(gpus, jobs))
     topology = store.inventory.topologies["backend"]
     monitor = SimpleNamespace(switches={}, totals=lambda key: None)
-    led = {"backend": SimpleNamespace(planner=Planner(topology, operator=True), monitor=monitor)}
+    led = [SimpleNamespace(planner=Planner(topology, operator=True), monitor=monitor)]
     leaf = next(iter(topology.hosts)).switch
     print(f"{len(topology.switches):,} switches, {len(topology.hosts):,} host ports, {jobs:,} jobs")
     gc.collect()

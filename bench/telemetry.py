@@ -153,7 +153,7 @@ async def measure(topology, port, ca):
     )
     print(f"Memory, connections included: {resident_mib() - memory:.0f} MiB")
     collector = TelemetryCollector()
-    with collector.reading("f", monitor):
+    with collector.reading({"fabric": "f"}, monitor):
         series = sum(len(family.samples) for family in collector.collect())
         started = time.thread_time()
         generate_latest(collector)

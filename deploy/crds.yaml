@@ -1243,6 +1243,104 @@ spec:
                 type: object
                 description: Leaves not known to carry `classes` as declared. The agents on their hosts
                   wait.
+              planes:
+                description: What each plane's leader reports, while the fabric is split over several
+                  replicas.
+                items:
+                  properties:
+                    plane:
+                      description: The plane.
+                      type: integer
+                      format: int64
+                    replica:
+                      description: The replica that last led it.
+                      type: string
+                    layout:
+                      description: A digest of the resources that this report is for.
+                      type: string
+                    rollout:
+                      properties:
+                        plan:
+                          description: The hash to put in `spec.rollout.approve`, while a change waits
+                            for approval.
+                          type: string
+                        message:
+                          description: What is waiting, or the rollout's progress.
+                          type: string
+                        isolationOnly:
+                          description: Whether `plan` has only the final deny rule and control-plane ACLs,
+                            so no NIC waits.
+                          type: boolean
+                        paused:
+                          description: Why the rollout stopped. No static configuration changes until
+                            a new plan is approved.
+                          type: string
+                        spent:
+                          description: The last approval that was used. Every later hash depends on it.
+                          type: string
+                      type: object
+                      description: The plane's part of the Fabric's `status.rollout`.
+                    approve:
+                      description: The plane's part of the approved plan. The Fabric's leader sets it.
+                      type: string
+                    rolling:
+                      description: Whether it is this plane's turn to change its static configuration.
+                      type: boolean
+                    leaves:
+                      properties:
+                        observedGeneration:
+                          description: The generation of the Fabric whose classes the leaves were compared
+                            with.
+                          type: integer
+                          format: int64
+                        differingCount:
+                          description: The number of leaves on which a lossless class is lossy, or a lossy
+                            class lossless.
+                          type: integer
+                          format: int64
+                        differing:
+                          description: The first 32 of those leaves.
+                          items:
+                            properties:
+                              name:
+                                description: The Switch.
+                                type: string
+                              problem:
+                                description: The first host port and class that differ, and how.
+                                type: string
+                            required:
+                            - name
+                            - problem
+                            type: object
+                          maxItems: 32
+                          type: array
+                        unconfirmedCount:
+                          description: The number of leaves that have not yet been read or compared.
+                          type: integer
+                          format: int64
+                        unconfirmed:
+                          description: The first 32 of those leaves.
+                          items:
+                            type: string
+                          maxItems: 32
+                          type: array
+                      type: object
+                      description: The plane's part of the Fabric's `status.leaves`.
+                    strandedNodes:
+                      description: The nodes whose ports cannot be revoked within the rule budget.
+                      items:
+                        type: string
+                      type: array
+                    unrevoked:
+                      description: Why permits of ended jobs remain in the plane, if any do.
+                      type: string
+                  required:
+                  - plane
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - plane
+                x-kubernetes-list-type: map
             type: object
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -3048,4 +3146,148 @@ spec:
                 type: object
                 description: Its predicted speed beside the other jobs. It is written later, and delays
                   no pod.
+              planes:
+                description: What the other planes' leaders report, while the fabric is split over several
+                  replicas.
+                items:
+                  properties:
+                    plane:
+                      description: The plane.
+                      type: integer
+                      format: int64
+                    observedGeneration:
+                      description: The generation that this report is for.
+                      type: integer
+                      format: int64
+                    agreement:
+                      description: Names the term of the plane's leader. No pod is released on an earlier
+                        term's report.
+                      type: string
+                    ready:
+                      properties:
+                        state:
+                          description: Whether it holds, soon will, or needs action.
+                          enum:
+                          - Ready
+                          - Reconciling
+                          - Stalled
+                          type: string
+                        reason:
+                          description: As in the intent's own conditions.
+                          type: string
+                        message:
+                          description: As in the intent's own conditions.
+                          type: string
+                      required:
+                      - state
+                      - reason
+                      type: object
+                      description: The plane's part of the `Ready` condition.
+                    tuned:
+                      properties:
+                        state:
+                          description: Whether it holds, soon will, or needs action.
+                          enum:
+                          - Ready
+                          - Reconciling
+                          - Stalled
+                          type: string
+                        reason:
+                          description: As in the intent's own conditions.
+                          type: string
+                        message:
+                          description: As in the intent's own conditions.
+                          type: string
+                      required:
+                      - state
+                      - reason
+                      type: object
+                      description: The plane's part of the `Tuned` condition.
+                    startable:
+                      description: The members whose waiting pods may start, written as in `held`.
+                      type: string
+                    held:
+                      description: The members that the plane does not let start.
+                      items:
+                        properties:
+                          members:
+                            description: 'Positions in `spec.members`, as ranges with a step: `0-7:1,12`.'
+                            type: string
+                          why:
+                            properties:
+                              state:
+                                description: Whether it holds, soon will, or needs action.
+                                enum:
+                                - Ready
+                                - Reconciling
+                                - Stalled
+                                type: string
+                              reason:
+                                description: As in the intent's own conditions.
+                                type: string
+                              message:
+                                description: As in the intent's own conditions.
+                                type: string
+                            required:
+                            - state
+                            - reason
+                            type: object
+                            description: Why their pods must not start.
+                          exposed:
+                            description: Whether a release that they already have must be withdrawn.
+                            type: boolean
+                        required:
+                        - members
+                        - why
+                        type: object
+                      type: array
+                    ports:
+                      description: How many ports the intent claims in the plane.
+                      type: integer
+                      format: int64
+                    loadBalancing:
+                      description: The load-balancing mode of its leaves in the plane.
+                      type: string
+                    counters:
+                      properties:
+                        ports:
+                          description: The ports that were counted.
+                          type: integer
+                          format: int64
+                        seconds:
+                          description: How long the job held them.
+                          type: number
+                        coverage:
+                          description: The share of that time that was counted.
+                          type: number
+                        counts:
+                          description: The totals of bytes, pauses, marks, drops, errors and storms.
+                          items:
+                            type: integer
+                            format: int64
+                          type: array
+                        peakQueueBytes:
+                          type: integer
+                          description: The deepest that a lossless queue has been.
+                          format: int64
+                        isShared:
+                          description: Whether another job also used some of the ports.
+                          type: boolean
+                        lacksDrops:
+                          description: Whether one of the leaves does not count all drops.
+                          type: boolean
+                      required:
+                      - ports
+                      - seconds
+                      - coverage
+                      - counts
+                      type: object
+                      description: The job's totals in the plane, once it has ended.
+                  required:
+                  - plane
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - plane
+                x-kubernetes-list-type: map
             type: object

@@ -36,9 +36,21 @@ def intent(key, nodes, **spec):
 
 
 def clos(
-    nodes=6, rails=2, per_leaf=3, spines=1, *, version="202605", ipv6=False, isolation=(), **fabric
+    nodes=6,
+    rails=2,
+    per_leaf=3,
+    spines=1,
+    *,
+    version="202605",
+    ipv6=False,
+    planes=False,
+    isolation=(),
+    **fabric,
 ):
-    """Fabric `f`: nodes `n0`…, leaves `leaf-GROUP-RAIL`, tenants red, blue and (by job) green."""
+    """Fabric `f`: nodes `n0`…, leaves `leaf-GROUP-RAIL`, tenants red, blue and (by job) green.
+
+    With `planes`, each rail is a plane, and has spines `spine-NUMBER-RAIL` of its own.
+    """
     switches = {}
 
     def switch(name, role):
@@ -52,6 +64,7 @@ def clos(
             "asn": 64000 if role == "Spine" else 64000 + number,
             "loopbacks": [f"{IPv4Address('10.0.0.0') + number}/32"],
             "ports": [],
+            **({"plane": int(name.rpartition("-")[2])} if planes else {}),
         }
         return switches.setdefault(name, resource("Switch", name, spec))["spec"]["ports"]
 
@@ -72,7 +85,8 @@ def clos(
             ports.append({"name": next_name(ports), "addresses": addresses, "peer": peer})
     link = IPv4Address("10.64.0.0")
     for leaf in list(switches):
-        for spine in (f"spine-{number}" for number in range(spines)):
+        own = f"-{leaf.rpartition('-')[2]}" if planes else ""
+        for spine in (f"spine-{number}{own}" for number in range(spines)):
             up, down = switch(leaf, "Leaf"), switch(spine, "Spine")
             ends = ((up, spine, next_name(down), link), (down, leaf, next_name(up), link + 1))
             for ports, far, far_port, address in ends:

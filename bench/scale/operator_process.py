@@ -47,7 +47,13 @@ class OperatorProcess:
     def start(self):
         flags = (f"--{name}={value}" for name, value in self._flags.items())
         with self._log.open("ab") as log:
-            command = [PROGRAMS / "railwright", "operator", "--public-metrics", *flags]
+            command = [
+                PROGRAMS / "railwright",
+                "operator",
+                "--public-metrics",
+                "--sharding",
+                *flags,
+            ]
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
 
     async def stop(self, how=signal.SIGTERM):

@@ -16,12 +16,14 @@ gateImage:
   tag: ""
   digest: ""
 
-# Replicas are spread over the nodes, and share the fabrics' planes. With a single plane, one does
-# the work, and a second keeps the webhook answering when the first dies.
+# Replicas are spread over the nodes. One serves each fabric, and a second keeps the webhook
+# answering when the first dies.
 replicas: 2
+# Whether the replicas share each fabric's planes.
+sharding: false
 # text or json.
 logFormat: json
-# How long a crashed replica's planes go unserved.
+# How long a crashed replica's fabrics or planes go unserved.
 leaseSeconds: 15
 extraArgs: []
 
@@ -29,8 +31,8 @@ extraArgs: []
 # {namespace, name}. The operator can read no other Secret there.
 credentialSecrets: []
 
-# These three size each replica's requests for memory and CPU, so that it has room for its share of
-# the planes when another replica has died.
+# These three size each replica's requests for memory and CPU. With sharding, it has room for its
+# share of the planes when another replica has died.
 # How many switches all the Fabrics have together, or will have. 640 serve 16,384 GPUs.
 expectedSwitches: 640
 # The cabled ports of an average switch. Count each part of a port that is broken out.

@@ -21,7 +21,7 @@ groups:
         expr: |
           sum by (fabric, tenant, intent) (
             rate(railwright_job_pauses_sent_total[10m]) + rate(railwright_job_pauses_received_total[10m])
-          ) / max by (fabric, tenant, intent) (railwright_job_ports) > 100
+          ) / sum by (fabric, tenant, intent) (max by (fabric, plane, tenant, intent) (railwright_job_ports)) > 100
         for: 15m
         labels: {severity: warning}
         annotations:

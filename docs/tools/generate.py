@@ -116,7 +116,10 @@ def chart_values():
 
 def metrics():
     yield "# Metrics and alerts"
-    yield "Every metric has the label `fabric`. Only the fabric's leader exports its gauges."
+    yield (
+        "Every metric has the label `fabric`. Only the fabric's leader exports its gauges. "
+        "With sharding, each plane's leader exports its own, with the label `plane`."
+    )
     exported = Metrics()
     yield "## The operator"
     # The client has no public way to list a metric's labels before it has a sample.

@@ -40,7 +40,7 @@ def summary_of(fabric, switches=(), intents=(), pods=(), renewed=None):
     tenant = reported(resource("Tenant", "crimson", {"namespaces": ["red"]}), "Valid")
     objects = {"Fabric": [fabric], "Switch": switches, "FabricIntent": intents, "Tenant": [tenant]}
     lease = LEASE | {"renewTime": renewed or datetime.now(UTC).isoformat()}
-    return summarise(fabric, objects, pods, lease, {})
+    return summarise(fabric, objects, pods, {None: lease}, {})
 
 
 def test_a_large_fabric_in_trouble_fits_on_a_screen(capsys):

@@ -10,7 +10,6 @@ import socket
 import sys
 from collections import deque
 from contextlib import asynccontextmanager, closing, suppress
-from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ import aiohttp
 
 import railwright
 from railwright.k8s import kinds
+from railwright.k8s.names import REPLICA_PREFIX
 from railwright.k8s.watch import Watch
 from railwright.lab.cluster.credentials import LOOPBACK
 from railwright.lab.cluster.processes import ProcessGroup
@@ -27,7 +27,6 @@ from tests.operator.site import SERVICE_ACCOUNT
 
 LEASE_SECONDS = 2
 _RESERVED_PORTS = 8
-_LEASE = "railwright-f"
 _SOCKET = "fork-server.sock"
 
 
@@ -109,13 +108,14 @@ class Replicas:
         holder = lease.get("holderIdentity") or ""
         return next((pid for pid in self.by_pid if holder.endswith(f"-{pid}")), None)
 
-    async def leader(self):
-        return self.holder_of((await self._site.kube.get(kinds.LEASE, _LEASE, NAMESPACE))["spec"])
+    async def watch_leases(self, on_change):
+        """Tells of the fabric's Lease and its planes', before and after each write."""
 
-    async def watch_lease(self, on_change):
-        """Tells of its spec before and after each write."""
-        named = f"metadata.name={_LEASE}"
-        await Watch(self._site.kube, kinds.LEASE, itemgetter("spec"), on_change, fields=named).run()
+        def reduce(lease):
+            name = lease["metadata"]["name"]
+            return None if name.startswith(REPLICA_PREFIX) else lease["spec"] | {"name": name}
+
+        await Watch(self._site.kube, kinds.LEASE, reduce, on_change, namespace=NAMESPACE).run()
 
     async def probe(self):
         """As a kubelet does. Raises if a replica has died by itself."""

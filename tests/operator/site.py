@@ -55,6 +55,11 @@ class Site:
     def __init__(self, kube, release, stack):
         self.kube, self.release, self._stack, self._run = kube, release, stack, next(_runs)
         self.sent, self.operator, self.webhook_port = [], None, 0
+        self._deferred = []
+
+    def defer(self, stop):
+        """Has this run when the test ends, before the cluster is cleared."""
+        self._deferred.append(stop)
 
     def namespace(self, tenant):
         return f"{tenant}-{self._run}"
@@ -229,6 +234,8 @@ class Site:
         return {name: twin.sets for name, twin in self.twins.items()}
 
     async def _clear(self):
+        for stop in self._deferred:
+            await stop()
         await self.kube.patch(WEBHOOKS, CONFIGURATION, {"webhooks": None})
         for kind in (kinds.JOB, kinds.POD, *API_KINDS.values()):
             for item in await self.kube.list(kind):

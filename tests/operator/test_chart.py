@@ -182,12 +182,14 @@ def test_requests_follow_the_fabrics_size_unless_they_are_given(release, values,
 
 
 def test_a_replica_has_room_for_its_planes_when_another_has_died(release):
-    def megabytes(replicas, planes=4):
-        container = operator_container(release, {"replicas": replicas, "expectedPlanes": planes})
+    def megabytes(replicas, planes=4, sharding=True):
+        values = {"replicas": replicas, "expectedPlanes": planes, "sharding": sharding}
+        container = operator_container(release, values)
+        assert ("--sharding" in container["args"]) == sharding
         return int(container["resources"]["requests"]["memory"].removesuffix("Mi"))
 
     none, one, two, three, four, five, six = map(megabytes, range(7))
-    assert none == one == two == megabytes(6, planes=1)
+    assert none == one == two == megabytes(6, planes=1) == megabytes(6, sharding=False)
     assert two > three == four > five == six
 
 

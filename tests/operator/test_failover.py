@@ -5,11 +5,13 @@ import json
 from contextlib import asynccontextmanager, suppress
 
 import aiohttp
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from railwright.k8s import kinds
 from railwright.k8s.client import KubeClient
 from railwright.k8s.lease import Leadership, LeadershipLost
+from railwright.k8s.names import REPLICA_PREFIX
 from railwright.lab.cluster.start_gate import gate_log
 from railwright.operator.controller import Settings
 from railwright.operator.manager import Operator
@@ -35,10 +37,8 @@ def two_fabrics():
 
 
 async def holders(site):
-    return {
-        lease["spec"].get("holderIdentity")
-        for lease in await site.kube.list(kinds.LEASE, NAMESPACE)
-    }
+    lease = await site.kube.get(kinds.LEASE, "railwright-f", NAMESPACE)
+    return {lease["spec"].get("holderIdentity")}
 
 
 async def samples(replicas):
@@ -123,7 +123,8 @@ async def standby(site, deaf_to):
 
         client.events = held_back
         operator = Operator(
-            client, Settings(lease_seconds=3, timing=TIMING, on_event=site.sent.append)
+            client,
+            Settings(lease_seconds=3, timing=TIMING, identity="standby", on_event=site.sent.append),
         )
 
         async def is_ready():
@@ -169,10 +170,13 @@ async def test_a_new_leader_touches_no_switch_until_it_has_seen_every_intent(sit
         assert site.sets() == before
 
 
-async def test_a_stop_that_meets_the_loss_of_the_lease_still_stops(site, monkeypatch):
-    holding, terms = asyncio.Event(), []
+@pytest.mark.parametrize("prefix", ["railwright-f", REPLICA_PREFIX])
+async def test_a_stop_that_meets_the_loss_of_the_lease_still_stops(site, monkeypatch, prefix):
+    holding, terms, hold = asyncio.Event(), [], Leadership.hold
 
     async def lost_as_it_is_cancelled(self):
+        if not self.name.startswith(prefix):
+            await hold(self)
         terms.append(self)
         holding.set()
         try:

@@ -190,5 +190,5 @@ async def test_an_operator_in_another_namespace_stays_out(site, caplog):
         return "not serving it; run with --namespace railwright-system" in caplog.text
 
     await eventually(has_declined)
-    assert (site.sent, await site.kube.list(kinds.LEASE, "default")) == ([], [])
+    assert (site.sent, await site.kube.find(kinds.LEASE, "railwright-f", "default")) == ([], None)
     assert await site.kube.get(WEBHOOKS, CONFIGURATION) == webhooks

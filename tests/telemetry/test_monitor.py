@@ -70,7 +70,7 @@ class Watched:
 
     def scrape(self):
         metrics = Metrics()
-        with metrics.telemetry.reading("f", self.monitor):
+        with metrics.telemetry.reading({"fabric": "f"}, self.monitor):
             text = generate_latest(metrics.registry).decode()
         return [*text_string_to_metric_families(text)]
 

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from railwright.api.balancing import Balancing
 from railwright.api.base import Column, Label, Model, Resource, Status
-from railwright.api.constraints import invalid, model_rules, named_list, require_unique
+from railwright.api.constraints import invalid, keyed_by, model_rules, named_list, require_unique
 from railwright.api.gate import Gate
 from railwright.api.hosts import Hosts
 from railwright.api.isolation import Isolation
@@ -14,6 +14,7 @@ from railwright.api.layout import Layout
 from railwright.api.leaves import LeavesStatus
 from railwright.api.lldp import Lldp
 from railwright.api.placement import Placement
+from railwright.api.planes import FabricPlaneStatus
 from railwright.api.profile import Ecn, Pfc
 from railwright.api.revocation import RevocationPolicy, RevocationStatus
 from railwright.api.rollout import RolloutPolicy, RolloutStatus
@@ -169,6 +170,8 @@ class FabricStatus(Status):
     """The change that would disconnect running jobs, while it waits for approval."""
     leaves: LeavesStatus = LeavesStatus()
     """Leaves not known to carry `classes` as declared. The agents on their hosts wait."""
+    planes: list[FabricPlaneStatus] = Field(default=[], json_schema_extra=keyed_by("plane"))
+    """What each plane's leader reports, while the fabric is split over several replicas."""
 
 
 class Fabric(Resource):

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from railwright.api.base import Column, Model, Name, Resource, Status, StatusModel
 from railwright.api.constraints import IMMUTABLE, keyed_by, model_rules, require_unique
+from railwright.api.planes import IntentPlaneStatus
 from railwright.api.prediction import PredictionStatus
 from railwright.api.switch import NicName
 
@@ -106,6 +107,8 @@ class FabricIntentStatus(Status):
     """The longest that one of its pods waited, from being bound to passing the start gate."""
     prediction: PredictionStatus = PredictionStatus()
     """Its predicted speed beside the other jobs. It is written later, and delays no pod."""
+    planes: list[IntentPlaneStatus] = Field(default=[], json_schema_extra=keyed_by("plane"))
+    """What the other planes' leaders report, while the fabric is split over several replicas."""
 
 
 class FabricIntent(Resource):

@@ -16,18 +16,24 @@ def as_ranges(names: Iterable[str]) -> list[str]:
             numbers.append(int(match[1]))
         else:
             others.append(name)
-    ranges = [f"Ethernet[{','.join(_ranges(sorted(numbers)))}]"] if numbers else []
-    return ranges + others
+    return [f"Ethernet[{numbers_as_ranges(numbers)}]"] * bool(numbers) + others
+
+
+def numbers_as_ranges(numbers: Iterable[int]) -> str:
+    return ",".join(_ranges(sorted(numbers)))
+
+
+def numbers_in(ranges: str) -> Iterator[int]:
+    for first, last, step in _RANGE.findall(ranges):
+        yield from range(int(first), int(last or first) + 1, int(step or 1))
 
 
 def expanded(entries: Iterable[str]) -> Iterator[str]:
     for entry in entries:
-        if not _RANGES.fullmatch(entry):
+        if _RANGES.fullmatch(entry):
+            yield from (f"Ethernet{number}" for number in numbers_in(entry))
+        else:
             yield entry
-            continue
-        for first, last, step in _RANGE.findall(entry):
-            numbers = range(int(first), int(last or first) + 1, int(step or 1))
-            yield from (f"Ethernet{number}" for number in numbers)
 
 
 def _ranges(numbers: list[int]) -> Iterator[str]:

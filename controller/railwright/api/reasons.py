@@ -82,6 +82,7 @@ class Reason(StrEnum):
     NEEDS_RELOAD = "NeedsReload"
     NEEDS_REPAIR = "NeedsRepair"
     NO_DEFAULT_DENY = "NoDefaultDeny"
+    NO_LEADER = "NoLeader"
     NO_SWITCHES = "NoSwitches"
     NOT_ENFORCING = "NotEnforcing"
     OBSERVING = "Observing"

@@ -19,6 +19,8 @@ NicName = Annotated[str, Field(min_length=1, max_length=64)]
 HOST_PATTERN = r"^([A-Za-z0-9][-A-Za-z0-9.]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)$"
 Host = Annotated[str, Field(pattern=HOST_PATTERN, max_length=253)]
 
+MOST_PLANES = 64
+
 _PEER_FORMS = "give node and nic, or switch and port, or external"
 
 PLACEHOLDER = ".invalid"
@@ -127,7 +129,7 @@ class SwitchSpec(Model):
     """Its tier. Only a leaf has hosts. A border joins its site to others."""
     site: Label | None = None
     """The switch's site, in a fabric that spans several."""
-    plane: int = Field(default=0, ge=0, le=63)
+    plane: int = Field(default=0, ge=0, le=MOST_PLANES - 1)
     """Planes are parallel networks with no link between them. A NIC has a port in each."""
     chassis: Chassis | None = None
     """Set if the Switch is one ASIC of a modular system."""

@@ -1,9 +1,10 @@
 """The counter totals of a job's or tenant's host ports. Links between switches are not counted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from railwright.common.text import counted
-from railwright.counters.counts import NOTHING, Counts
+from railwright.counters.counts import NOTHING, Counts, total
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,26 @@ class JobTotals:
             caveats.append("shared with another job")
         sent = f"Its hosts sent {_size(counts.received_bytes)}, with {', '.join(figures)}"
         return sent + (f" ({'; '.join(caveats)})." if caveats else ".")
+
+
+def combined(parts: Sequence[JobTotals], ports: int) -> JobTotals | None:
+    """Adds up a job's totals from several planes. Any other of its `ports` went uncounted."""
+    if not parts:
+        return None
+    ports = max(ports, sum(part.ports for part in parts))
+    permitted = [part.permitted_packets for part in parts]
+    peaks = [part.peak_queue_bytes for part in parts if part.peak_queue_bytes is not None]
+    return JobTotals(
+        tenant=parts[0].tenant,
+        ports=ports,
+        seconds=max(part.seconds for part in parts),
+        coverage=sum(part.coverage * part.ports for part in parts) / max(ports, 1),
+        counts=total(part.counts for part in parts),
+        permitted_packets=None if None in permitted else sum(filter(None, permitted)),
+        peak_queue_bytes=max(peaks, default=None),
+        is_shared=any(part.is_shared for part in parts),
+        lacks_drops=any(part.lacks_drops for part in parts),
+    )
 
 
 def _size(count: float) -> str:

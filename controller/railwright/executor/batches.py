@@ -2,11 +2,11 @@
 
 import asyncio
 import secrets
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from time import monotonic
-from typing import NoReturn
+from typing import Literal, NoReturn
 
 from railwright.common.errors import UserError
 from railwright.common.text import listed
@@ -19,6 +19,26 @@ from railwright.planner.rollout.state import Batch
 from railwright.planner.stages import LOGINS
 
 
+class Turn:
+    """The right to run batches. A split fabric's planes take turns, so one canary goes first."""
+
+    def __init__(self, wake: Callable[[], None]) -> None:
+        self.state: Literal["Idle", "Waiting", "Running"] = "Idle"
+        self.is_granted = True
+        self.on_change: Callable[[], None] = lambda: None
+        self._wake = wake
+
+    def grant(self, is_granted: bool) -> None:
+        was_granted, self.is_granted = self.is_granted, is_granted
+        if is_granted and not was_granted:
+            self._wake()
+
+    def enter(self, state: Literal["Idle", "Waiting", "Running"]) -> None:
+        was, self.state = self.state, state
+        if was != state:
+            self.on_change()
+
+
 class BatchRunner:
     def __init__(self, shared: Shared, writers: Mapping[str, Writer]) -> None:
         self.batches = Batches(shared.planner)
@@ -27,6 +47,7 @@ class BatchRunner:
         self._shared = shared
         self._writers = writers
         self._woken = asyncio.Event()
+        self.turn = Turn(self.wake)
 
     def wake(self) -> None:
         self.is_idle = False
@@ -37,10 +58,13 @@ class BatchRunner:
         while True:
             self._woken.clear()
             if names := self.batches.unchecked():
+                self.turn.enter("Running")
                 await self._resume(names)
-            elif batch := self.batches.choose():
+            elif (batch := self.batches.choose()) and self.turn.is_granted:
+                self.turn.enter("Running")
                 await self._run_batch(batch)
             else:
+                self.turn.enter("Waiting" if batch else "Idle")
                 await self._wait_for_work()
 
     async def _wait_for_work(self) -> None:

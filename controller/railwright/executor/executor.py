@@ -69,7 +69,7 @@ class Executor:
             for switch in planner.topology.forwarding_switches
         }
         self._runner = BatchRunner(self._shared, self._writers)
-        self.batches = self._runner.batches
+        self.batches, self.turn = self._runner.batches, self._runner.turn
         self._tasks: dict[Writer, asyncio.Task[None]] = {}
         self._stopping: set[asyncio.Task[None]] = set()
         self._abandoned_a_set = False

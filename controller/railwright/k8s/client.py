@@ -88,10 +88,12 @@ class KubeClient(Transport):
                 return
             query = {**query, "continue": token}
 
-    async def version(self, kind: Kind) -> int:
+    async def version(self, kind: Kind, namespace: str | None = None) -> int:
         """Returns the server's current resource version."""
         accept = dataclasses.replace(kind, metadata_only=True).media_type(is_list=True)
-        return version_of(await self._request("GET", kind.path(), {"limit": 1}, accept=accept))
+        return version_of(
+            await self._request("GET", kind.path(namespace), {"limit": 1}, accept=accept)
+        )
 
     async def events(
         self,
@@ -99,6 +101,7 @@ class KubeClient(Transport):
         since: str,
         *,
         seconds: int,
+        namespace: str | None = None,
         labels: str | None = None,
         fields: str | None = None,
     ) -> AsyncGenerator[Json, None]:
@@ -114,11 +117,11 @@ class KubeClient(Transport):
             "labelSelector": labels,
             "fieldSelector": fields,
         }
-        request, deadline = f"WATCH {kind.path()}", _in(seconds * 1.25)
+        request, deadline = f"WATCH {kind.path(namespace)}", _in(seconds * 1.25)
         with self._transport_errors(request):
             async with (
                 await self._send(
-                    "GET", kind.path(), query, accept=kind.media_type(), deadline=deadline
+                    "GET", kind.path(namespace), query, accept=kind.media_type(), deadline=deadline
                 ) as response,
                 aclosing(_whole_lines(response.content, deadline)) as lines,
             ):

@@ -8,14 +8,17 @@ end of its `term`, after which it can send no write.
 import asyncio
 import logging
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NoReturn
 
+from railwright.api.base import GROUP
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import LEASE, Json
 from railwright.k8s.transport import Conflict, KubeError, NotFound
+from railwright.k8s.work_queue import wait_at_most
 from railwright.sonic.leader_term import Deadline, Term
 
 log = logging.getLogger(__name__)
@@ -23,6 +26,10 @@ log = logging.getLogger(__name__)
 RELEASED_CLEANLY = "railwright.dev/released-cleanly"
 DASHBOARD_URL = "railwright.dev/dashboard-url"
 """Where a standby replica finds the holder's dashboard."""
+ANNOTATED_IN = "railwright.dev/annotated-in"
+"""The `acquireTime` of the last holder that kept the annotations true. Earlier releases do not."""
+TERM_SHARE = 2 / 3
+"""The share of a Lease's duration for which a renewal lets its holder write."""
 _MOST_TURNS = 3
 
 
@@ -45,7 +52,11 @@ class Leadership:
 
     def __post_init__(self) -> None:
         self._retry_seconds = self.duration / 10
-        self._acquire_time: str | None = None
+        self.acquire_time = ""
+        """Names the term that `acquire` last began."""
+        self.annotations: dict[str, str] = {}
+        """The Lease's annotations. After `acquire`, they include the last holder's."""
+        self._is_annotated, self._has_news = asyncio.Event(), asyncio.Event()
         self.term = Term()
         """The term that `acquire` last began."""
 
@@ -85,7 +96,8 @@ class Leadership:
     async def hold(self) -> NoReturn:
         """Renews until cancelled. Raises `LeadershipLost` before anyone else could take over."""
         while left := self.term.seconds_left:
-            await asyncio.sleep(min(self._retry_seconds, left))
+            await wait_at_most(min(self._retry_seconds, left), self._has_news)
+            self._has_news.clear()
             try:
                 # One request that hangs must leave time for another.
                 async with asyncio.timeout(min(self.duration / 3, self.term.seconds_left)):
@@ -93,6 +105,15 @@ class Leadership:
             except (KubeError, TimeoutError) as error:
                 log.warning("Could not renew the Lease %s: %r", self.name, error)
         raise LeadershipLost(f"Could not renew the Lease {self.name} in time")
+
+    async def annotate(self, changes: Mapping[str, str | None]) -> None:
+        """Returns once `hold` has written these annotations. None removes one."""
+        merged = {**self.annotations, **changes}
+        if (wanted := {k: v for k, v in merged.items() if v is not None}) != self.annotations:
+            self.annotations = wanted
+            self._is_annotated.clear()
+            self._has_news.set()
+        await self._is_annotated.wait()
 
     async def release(self, *, clean: bool) -> None:
         """Lets the next candidate in at once. `clean` promises it that no write is in flight.
@@ -115,19 +136,19 @@ class Leadership:
 
     async def _take(self, found: Json | None) -> None:
         lease = found or {"metadata": {"name": self.name, "namespace": self.namespace}}
-        annotations = dict(lease["metadata"].get("annotations", {}))
-        annotations.pop(RELEASED_CLEANLY, None)
-        annotations.pop(DASHBOARD_URL, None)
+        self.acquire_time, self.annotations = _timestamp(), annotations_of(lease)
+        self.annotations.pop(RELEASED_CLEANLY, None)
+        self.annotations.pop(DASHBOARD_URL, None)
+        self.annotations[ANNOTATED_IN] = self.acquire_time
         if self.dashboard_url:
-            annotations[DASHBOARD_URL] = self.dashboard_url
-        self._acquire_time = _timestamp()
+            self.annotations[DASHBOARD_URL] = self.dashboard_url
         spec = {
             "holderIdentity": self.identity,
-            "acquireTime": self._acquire_time,
+            "acquireTime": self.acquire_time,
             "leaseDurationSeconds": math.ceil(self.duration),
             "leaseTransitions": found["spec"].get("leaseTransitions", 0) + 1 if found else 0,
         }
-        self.term = Term(await self._write({**lease["metadata"], "annotations": annotations}, spec))
+        self.term = Term(await self._write(lease["metadata"], spec))
 
     async def _renew(self) -> None:
         lease = await self._read_if_ours()
@@ -139,8 +160,12 @@ class Leadership:
     async def _write(self, metadata: Json, spec: Json) -> Deadline:
         """Writes the Lease unless it changed since it was read. Returns the term's new end."""
         write = self.client.replace if "resourceVersion" in metadata else self.client.create
-        safe_until = Deadline.after(self.duration * 2 / 3)
+        safe_until, ours = Deadline.after(self.duration * TERM_SHARE), self.annotations
+        theirs = {k: v for k, v in metadata.get("annotations", {}).items() if not _is_ours(k)}
+        metadata = {**metadata, "annotations": theirs | ours}
         await write(LEASE, {"metadata": metadata, "spec": {**spec, "renewTime": _timestamp()}})
+        if self.annotations is ours:
+            self._is_annotated.set()
         return safe_until
 
     async def _read_if_ours(self) -> Json | None:
@@ -148,12 +173,23 @@ class Leadership:
         spec = lease["spec"] if lease else {}
         # The time distinguishes us from another process with our identity, such as a restarted pod.
         holder = (spec.get("holderIdentity"), spec.get("acquireTime"))
-        return lease if holder == (self.identity, self._acquire_time) else None
+        return lease if holder == (self.identity, self.acquire_time) else None
 
     def _seconds_reserved(self, lease: Json) -> float:
         if not lease["spec"].get("holderIdentity"):
             return 0
         return float(lease["spec"].get("leaseDurationSeconds", self.duration))
+
+
+def annotations_of(lease: Json) -> dict[str, str]:
+    """Returns Railwright's annotations, unless the holder is of a release that ignores them."""
+    found = lease["metadata"].get("annotations", {})
+    is_kept = found.get(ANNOTATED_IN) == lease.get("spec", {}).get("acquireTime")
+    return {key: value for key, value in found.items() if is_kept and _is_ours(key)}
+
+
+def _is_ours(annotation: str) -> bool:
+    return annotation.startswith(f"{GROUP}/")
 
 
 def _was_released_cleanly(lease: Json) -> bool:

@@ -135,6 +135,9 @@ class Store:
         while self._edits_indexed < edits:
             await asyncio.sleep(_CATCH_UP_PAUSE)
 
+    async def catch_up_with_intents(self) -> None:
+        await self._watches[INTENT.kind].catch_up()
+
     def intents(self, fabric: str | None = None) -> Iterable[Stored]:
         intents = (stored for stored in self.objects.values() if stored.ref.kind == INTENT.kind)
         return (stored for stored in intents if fabric in (None, stored.fabric))

@@ -34,7 +34,7 @@ _ROUTINE_WAIT, _WAIT_AFTER_FAILURE = 100, 10
 
 @dataclass(eq=False)
 class Watch(Generic[T]):
-    """Compact records of a kind's objects in every namespace, by UID.
+    """Compact records of a kind's objects in one namespace or in all, by UID.
 
     `reduce` turns an object into its record, or into None if it is of no interest.
     `on_change(old, new)` is called when a record differs, after `items` has been updated.
@@ -50,6 +50,7 @@ class Watch(Generic[T]):
     labels: str | None = None
     fields: str | None = None
     stream_seconds: int = 45
+    namespace: str | None = None
 
     def __post_init__(self) -> None:
         self.items: dict[str, T] = {}
@@ -130,7 +131,9 @@ class Watch(Generic[T]):
         self._lists_begun += 1
         listed: dict[str, T] = {}
         versions: dict[str, int] = {}
-        async for page in self.client.pages(self.kind, labels=self.labels, fields=self.fields):
+        async for page in self.client.pages(
+            self.kind, self.namespace, labels=self.labels, fields=self.fields
+        ):
             version = version_of(page)
             for item in page["items"]:
                 uid = item["metadata"]["uid"]
@@ -153,6 +156,7 @@ class Watch(Generic[T]):
             self.kind,
             str(self._version),
             seconds=self.stream_seconds,
+            namespace=self.namespace,
             labels=self.labels,
             fields=self.fields,
         )
@@ -201,7 +205,7 @@ class Watch(Generic[T]):
             if self._has_failed.is_set():
                 wait = took * _WAIT_AFTER_FAILURE
             try:
-                if (ours := self._version) > await self.client.version(self.kind):
+                if (ours := self._version) > await self.client.version(self.kind, self.namespace):
                     self._list_again(f"the server has gone back from version {ours}")
                 elif monotonic() >= compared_at + wait and self._is_current:
                     self._has_failed.clear()
@@ -241,7 +245,9 @@ class Watch(Generic[T]):
 
     async def _listed_versions(self) -> tuple[int, dict[str, int]]:
         kind, listed = replace(self.kind, metadata_only=True), dict[str, int]()
-        async for page in self.client.pages(kind, labels=self.labels, fields=self.fields):
+        async for page in self.client.pages(
+            kind, self.namespace, labels=self.labels, fields=self.fields
+        ):
             version = version_of(page)
             listed |= {item["metadata"]["uid"]: version_of(item) for item in page["items"]}
         return version, listed

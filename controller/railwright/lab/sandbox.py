@@ -78,7 +78,7 @@ class Sandbox(LocalCluster):
         """Simulates the traffic of whichever jobs have been released, until cancelled."""
 
         def released() -> Claimed:
-            for controller in self.operator.led.values():
+            for controller in self.operator.controllers:
                 topology, allocator = controller.planner.topology, controller.planner.allocator
                 claims = allocator.claims.items()
                 yield topology, {key: claim for key, claim in claims if key in allocator.released}

@@ -1,9 +1,12 @@
-"""Serves one fabric while this process holds its Lease."""
+"""Serves one shard, which is a whole fabric or one of its planes, while its Lease is held."""
 
 import asyncio
 import logging
+import os
+import socket
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NoReturn, TypeVar
 
@@ -16,19 +19,16 @@ from railwright.executor.priority import Priority
 from railwright.executor.shared import Timing
 from railwright.k8s.secrets import CredentialSource, MacsecSource, SecretStateStore
 from railwright.k8s.store import INTENT, Store, Stored
-from railwright.k8s.transport import Conflict, KubeError
-from railwright.k8s.work_queue import RETRY_SECONDS
 from railwright.operator.metrics import Metrics, Reading
-from railwright.operator.reconcilers.gate import Gate
-from railwright.operator.reconcilers.gate_conditions import GateConditions
+from railwright.operator.reconcilers.fabric_status import PlaneStatus
 from railwright.operator.reconcilers.intents import Intents
-from railwright.operator.reconcilers.job_intents import JobIntents
+from railwright.operator.reconcilers.member_conditions import MemberConditions
 from railwright.operator.reconcilers.node_labels import NodeLabels
-from railwright.operator.reconcilers.revocation import spared_owners
 from railwright.operator.reconcilers.rollout_approval import RolloutApprover
 from railwright.operator.reconcilers.runs import Runs
-from railwright.operator.reconcilers.static_intents import StaticIntents
 from railwright.operator.reconcilers.switches import Switches
+from railwright.operator.shards.fabric_reports import PlaneReports
+from railwright.operator.shards.shard import Shard
 from railwright.operator.sources.workloads import Workloads
 from railwright.planner.planner import Planner
 from railwright.planner.static.compiled import Goal
@@ -52,37 +52,42 @@ class Settings:
     on_event: Callable[[Event], None] = lambda _: None
     fabrics: Collection[str] = ()
     """The Fabrics to serve. If empty, all are served."""
+    sharding: bool = False
+    """Whether to share each fabric's planes with the other replicas that do."""
+    identity: str = field(default_factory=lambda: f"{socket.gethostname()}-{os.getpid()}")
 
 
-class FabricController:
-    def __init__(
-        self,
-        fabric: str,
-        store: Store,
-        workloads: Workloads,
-        settings: Settings,
-        *,
-        clean: bool,
-        has_webhook: bool,
-        metrics: Metrics,
-        node_labels: NodeLabels,
-        priority: Priority,
-    ) -> None:
-        """`clean` says that the last holder of the Lease left no Set in flight."""
-        self._fabric = fabric
-        self._store = store
-        self._workloads = workloads
-        self._settings = settings
-        self._metrics = metrics
-        self._node_labels = node_labels
+@dataclass(frozen=True)
+class Services:
+    """What all the controllers in a process share."""
+
+    store: Store
+    workloads: Workloads
+    settings: Settings
+    priority: Priority
+    metrics: Metrics
+    node_labels: NodeLabels
+    has_webhook: bool
+
+
+class ShardController(ABC):
+    """A subclass makes `_intents`, `_runs` and `_status`, which differ for the fabric's leader."""
+
+    _intents: Intents
+    _runs: Runs
+    _status: PlaneStatus
+
+    def __init__(self, shard: Shard, services: Services) -> None:
+        self.shard, self._services = shard, services
+        self._store = store = services.store
         self._outdated = asyncio.Event()
         self._inventory = store.inventory
-        topology = self._inventory.topologies[fabric]
+        topology = shard.part_of(self._inventory.topologies[shard.fabric])
         self.planner = planner = Planner(topology, operator=True, first_token=token_from_clock())
         """Other objects may only read it, and only on the event loop."""
-        self._state_store = SecretStateStore(store.client, settings.namespace)
+        self._state_store = SecretStateStore(store.client, services.settings.namespace)
         self._macsec = MacsecSource(store.client)
-        source = CredentialSource(store.client)
+        source, priority = CredentialSource(store.client), services.priority
 
         def credentials() -> Awaitable[Credentials]:
             return source.get(planner.topology.fabric.spec)
@@ -92,85 +97,66 @@ class FabricController:
             Connections(credentials, topology=lambda: planner.topology),
             self._state_store,
             self._on_event,
-            inherited=() if clean else set(topology.forwarding_switches),
-            timing=settings.timing,
+            inherited=() if shard.is_clean else set(topology.forwarding_switches),
+            timing=services.settings.timing,
             priority=priority,
         )
-        self._job_intents = JobIntents(fabric, store, workloads, priority)
-        self._static_intents = StaticIntents(fabric, store)
         self.monitor = Monitor(lambda: planner.topology, credentials, priority=priority)
-        self._runs: Runs = Runs(
-            fabric,
-            store,
-            planner,
-            self.monitor,
-            priority=priority,
-            on_summarised=lambda key: self._intents.work.add([key]),
-        )
-        self._conditions = GateConditions(fabric, store, workloads, planner, self._job_intents)
-        self._gate: Gate = Gate(
-            self._conditions,
-            store,
-            workloads,
-            metrics,
-            priority,
-            on_passed=self._runs.on_passed,
-            requeue=lambda ref: self._intents.work.add([ref.key]),
-        )
-        self._job_intents.on_failure = self._gate.reconsider
+        self._members = MemberConditions(shard.fabric, store, services.workloads, planner)
         self._open_leaves = planner.open_leaves.version
-        self._intents: Intents = Intents(
-            fabric,
-            store,
-            self._inventory,
-            planner,
-            self._gate,
-            self._runs,
-            priority,
-            self._wake,
-            lambda: self._switches.proofs.bypasses,
-        )
-        status = store.status(topology.fabric.ref)
-        approver = RolloutApprover(self.executor.batches, status, self._wake)
-        self._switches: Switches = Switches(
-            fabric, store, workloads, planner, approver, priority, has_webhook=has_webhook
-        )
-        self._switches.proofs.on_bypasses = self._intents.reconsider
+        self._switches = Switches(store, planner, priority, self._outdate_status)
+        self._switches.proofs.on_bypasses = self._reconsider
+        self._plane = shard.plane_in(topology.whole) if shard.is_split else None
+        reports = PlaneReports(store.status(topology.fabric.ref), topology.whole)
+        paused = reports.inherited_pause(self._plane, is_leader=shard.is_leader)
+        self._approver = RolloutApprover(self.executor.batches, paused, self._wake)
+        if shard.is_split:
+            self.executor.turn.grant(False)
+            self.executor.turn.on_change = self._outdate_status
+
+    @property
+    def is_rolling_out(self) -> bool:
+        return self.executor.turn.state == "Running" or bool(self.planner.rollout_state.approved)
 
     async def run(self) -> NoReturn:
-        with (
-            _listening(self._store.listeners, self._on_change),
-            _listening(self._workloads.listeners, self._job_intents.on_pod),
-            _listening(self._workloads.listeners, self._gate.on_pod),
-            _listening(self._workloads.listeners, self._switches.coverage.on_pod),
-            _listening(self._workloads.nodes.listeners, self._on_node),
-            self._metrics.reading(self._fabric, self._readings),
-            self._metrics.telemetry.reading(self._fabric, self.monitor),
-            self._node_labels.serving(self._fabric),
-        ):
-            for stored in self._store.intents(self._fabric):
-                self._job_intents.on_intent(stored)
-                self._switches.on_intent(stored)
+        metrics, labels = self._services.metrics, {"fabric": self.shard.fabric}
+        labels |= {} if self._plane is None else {"plane": str(self._plane)}
+        with ExitStack() as stack:
+            stack.enter_context(listening(self._store.listeners, self._on_change))
+            stack.enter_context(metrics.reading(labels, self._readings))
+            stack.enter_context(metrics.telemetry.reading(labels, self.monitor))
+            self._listen(stack)
+            for stored in self._store.intents(self.shard.fabric):
                 self._runs.on_intent(stored.ref)
             # Write nothing until every claim is known: the Planner treats an absent claim as ended.
-            await self._update_topology(self._inventory)
+            while not await self._update_topology(self._inventory):
+                await self._next_inventory()
             async with asyncio.TaskGroup() as group:
                 group.create_task(self.executor.run())
-                for work in (self._job_intents.work, self._static_intents.work, self._gate.work):
-                    group.create_task(work.run())
+                self._start_serving(group)
                 group.create_task(self._report())
                 group.create_task(self._follow_macsec_key())
                 while True:
-                    if self._store.inventory is self._inventory:
-                        await self._outdated.wait()
-                    self._outdated.clear()
-                    self._inventory = self._store.inventory
-                    if self._fabric in self._inventory.topologies:
-                        await self._update_topology(self._inventory)
+                    await self._update_topology(await self._next_inventory())
+
+    @abstractmethod
+    def _listen(self, stack: ExitStack) -> None:
+        """Starts to follow the caches, until `stack` is closed."""
+
+    @abstractmethod
+    def _start_serving(self, group: asyncio.TaskGroup) -> None: ...
+
+    def _start_reporting(self, group: asyncio.TaskGroup) -> None:
+        """Starts the work that must wait until every switch has been read."""
+        return
+
+    @abstractmethod
+    async def _prepare(self, inventory: Inventory) -> frozenset[str] | None:
+        """Makes it safe to act on an edit. Returns the owners to spare, or None after another."""
 
     def _readings(self) -> Iterator[Reading]:
-        yield Reading("leader", 1)
-        yield Reading("pods_held", len(self._gate.held))
+        for plane in self.planner.topology.planes:
+            yield Reading("shards", 1, (str(plane),))
         yield from self._switches.readings()
 
     async def _report(self) -> None:
@@ -178,21 +164,39 @@ class FabricController:
         await self.executor.started.wait()
         async with asyncio.TaskGroup() as group:
             group.create_task(self._intents.work.run())
-            group.create_task(self._gate.withdrawals.run())
             group.create_task(self._switches.work.run())
-            group.create_task(self._switches.taints.work.run())
-            group.create_task(self._switches.coverage.work.run())
             group.create_task(self._switches.proofs.work.run())
+            group.create_task(self._status.work.run())
             group.create_task(self._runs.run())
+            self._start_reporting(group)
 
-    async def _update_topology(self, inventory: Inventory) -> None:
-        await self._job_intents.settle(inventory)
-        self._static_intents.topology_changed(inventory)
-        await self._static_intents.work.drain()
-        planner = self.planner
-        topology = await self._with_macsec_key(inventory.topologies[self._fabric])
-        goal = replace(await self._goal(topology), spared=await self._spared_owners(inventory))
-        if topology.is_same_as(planner.topology) and goal == planner.goal:
+    async def _next_inventory(self) -> Inventory:
+        while True:
+            if self._store.inventory is self._inventory:
+                await self._outdated.wait()
+            self._outdated.clear()
+            self._inventory = self._store.inventory
+            if self.shard.fabric in self._inventory.topologies:
+                return self._inventory
+
+    async def _update_topology(self, inventory: Inventory) -> bool:
+        """Returns False if the resources were edited again while it waited for another shard."""
+        planner, shard = self.planner, self.shard
+        part = shard.part_of(inventory.topologies[shard.fabric])
+        if (spared := await self._prepare(inventory)) is None:
+            return False
+        layout = shard.layout_of(inventory)
+
+        def is_outdated() -> bool:
+            return self._store.inventory is not inventory
+
+        if shard.gains(part) and not await shard.agree(layout, spared, is_outdated):
+            self._outdated.set()
+            return False
+        topology = await self._with_macsec_key(part)
+        goal = replace(await self._goal(topology), spared=spared)
+        is_same = topology.is_same_as(planner.topology) and not shard.is_split
+        if is_same and goal == planner.goal:
             ended = dict.fromkeys(planner.allocator.claims)
             self._wake(planner.set_claims(ended | self._intents.claims(inventory)))
         else:
@@ -200,9 +204,13 @@ class FabricController:
             prepared = await asyncio.to_thread(planner.prepare, topology, goal)
             planner.update_topology(topology, self._intents.claims(inventory), prepared, goal)
             self.executor.topology_changed()
-        self._switches.topology_changed(inventory)
-        self._conditions.topology_changed(inventory)
-        self._gate.topology_changed()
+        self._topology_changed(inventory, part)
+        await shard.acts_on(part, layout, spared)
+        return True
+
+    def _topology_changed(self, inventory: Inventory, part: Topology) -> None:
+        self._switches.topology_changed(inventory, part)
+        self._status.topology_changed(inventory)
         self._runs.topology_changed()
 
     async def _with_macsec_key(self, topology: Topology) -> Topology:
@@ -212,19 +220,10 @@ class FabricController:
     async def _follow_macsec_key(self) -> NoReturn:
         """Polls the MACsec Secret, so that no permission to watch Secrets is needed."""
         while True:
-            await asyncio.sleep(self._settings.timing.reread)
+            await asyncio.sleep(self._services.settings.timing.reread)
             topology = self.planner.topology
             if (await self._with_macsec_key(topology)).macsec_key != topology.macsec_key:
                 self._outdated.set()
-
-    async def _spared_owners(self, inventory: Inventory) -> frozenset[str]:
-        while True:
-            try:
-                return await spared_owners(self._fabric, self._store, inventory)
-            except KubeError as error:
-                level = logging.DEBUG if isinstance(error, Conflict) else logging.WARNING
-                log.log(level, "Will retry: %s", error)
-                await asyncio.sleep(RETRY_SECONDS / 10)
 
     async def _goal(self, topology: Topology) -> Goal:
         rollout, known = topology.fabric.spec.rollout.undo, self.planner.goal.undo
@@ -233,30 +232,26 @@ class FabricController:
         if known and known.rollout == rollout and not known.problem:
             return Goal(known)
         try:
-            return Goal(await undo_of(rollout, self._state_store, topology.switches))
+            return Goal(await undo_of(rollout, self._state_store, topology.whole.switches))
         except UserError as error:
             return Goal(Undo(rollout, problem=f"{error}; then set rollout.undo again"))
 
     def _on_change(self, stored: Stored | None) -> None:
         if stored is None:
             self._outdated.set()
-        elif stored.ref.kind == INTENT.kind and stored.fabric == self._fabric:
-            self._job_intents.on_intent(stored)
-            self._static_intents.on_intent(stored)
+        elif stored.ref.kind != INTENT.kind:
+            self._status.on_change(stored)
+        elif stored.fabric == self.shard.fabric:
             self._intents.on_intent(stored)
-            self._switches.on_intent(stored)
             self._runs.on_intent(stored.ref)
-            intent = self._store.intent(stored.ref)
-            if not intent:
-                self._conditions.overridden.discard(stored.ref.key)
-            if intent and intent.has_ended and intent.status.owner in self.planner.goal.spared:
-                self._outdated.set()  # The paused revocation may affect no job now.
+            if not self._store.intent(stored.ref):
+                self._members.overridden.discard(stored.ref.key)
 
-    def _on_node(self, name: str, may_rematch: bool) -> None:
-        self._job_intents.on_node(name, may_rematch)
-        self._switches.on_node(name, may_rematch)
-        if may_rematch:
-            self._gate.reconsider()
+    def _outdate_status(self) -> None:
+        self._status.outdate()
+
+    def _reconsider(self) -> None:
+        self._intents.reconsider()
 
     def _wake(self, switches: set[str]) -> None:
         self.executor.wake(switches)
@@ -274,11 +269,10 @@ class FabricController:
             self._touched(set(self.planner.configs.behind | event.batch.keys()))
         if self._open_leaves != self.planner.open_leaves.version:
             self._open_leaves = self.planner.open_leaves.version
-            self._gate.reconsider()
-            self._intents.reconsider()
-        self._intents.work.add(self._conditions.overridden)
-        self._metrics.count(self._fabric, event)
-        self._settings.on_event(event)
+            self._reconsider()
+        self._intents.work.add(self._members.overridden)
+        self._services.metrics.count(self.shard.fabric, event)
+        self._services.settings.on_event(event)
 
     def _touched(self, switches: set[str]) -> None:
         if switches:
@@ -287,7 +281,7 @@ class FabricController:
 
 
 @contextmanager
-def _listening(listeners: list[T], listener: T) -> Iterator[None]:
+def listening(listeners: list[T], listener: T) -> Iterator[None]:
     listeners.append(listener)
     try:
         yield

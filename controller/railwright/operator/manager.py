@@ -1,37 +1,42 @@
-"""The operator: shared watches, and a controller for each Fabric whose Lease it can get."""
+"""The operator: shared watches, and a controller for each shard whose Lease it can get."""
 
 import asyncio
 import logging
-import os
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from railwright.api.base import Ref
 from railwright.common.errors import UserError
 from railwright.executor.priority import Priority
 from railwright.k8s.access import Access
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import NAMESPACE
-from railwright.k8s.lease import Leadership, LeadershipLost
-from railwright.k8s.names import lease_name
+from railwright.k8s.lease import Leadership
+from railwright.k8s.leases import Leases
+from railwright.k8s.names import replica_lease_name
 from railwright.k8s.store import Store, require_crds
-from railwright.k8s.transport import KubeError
-from railwright.k8s.work_queue import RETRY_SECONDS
-from railwright.operator.controller import FabricController, Settings
+from railwright.operator.controller import Services, Settings, ShardController
 from railwright.operator.dashboard.app import dashboard_app
 from railwright.operator.dashboard.leader import Leaders
 from railwright.operator.dashboard.views import ClusterViews
+from railwright.operator.fabric_controller import FabricController
 from railwright.operator.http.guard import Guard
 from railwright.operator.http.health import health_app
 from railwright.operator.http.metrics import metrics_app
 from railwright.operator.http.server import serve
+from railwright.operator.leading import Candidate
 from railwright.operator.metrics import Metrics
+from railwright.operator.plane_controller import PlaneController
 from railwright.operator.reconcilers.deletions import Deletions
 from railwright.operator.reconcilers.housekeeping import Housekeeper
 from railwright.operator.reconcilers.node_labels import NodeLabels
 from railwright.operator.reconcilers.pod_keeper import PodKeeper
+from railwright.operator.shards.replicas import Replicas
+from railwright.operator.shards.shard import Shard
 from railwright.operator.sources.workloads import Workloads
 from railwright.operator.webhook.admission import Admission
 from railwright.operator.webhook.registration import Registration, Webhook
@@ -77,10 +82,22 @@ class Operator:
         self._endpoints = endpoints or Endpoints()
         self._metrics = Metrics()
         self._node_labels = NodeLabels(self._store, self._workloads.nodes, self._priority)
-        self._leases: set[str] = set()
+        self._services = Services(
+            self._store,
+            self._workloads,
+            settings,
+            self._priority,
+            self._metrics,
+            self._node_labels,
+            has_webhook=self._endpoints.admission is not None,
+        )
+        self._leases = Leases(client, settings.namespace, settings.lease_seconds / 10)
+        self._held: set[str] = set()
+        own = self._leadership(replica_lease_name(settings.identity), held=set())
+        self._replicas = Replicas(self._leases, own, self.is_ready)
         self._synced = False
-        self.led: dict[str, FabricController] = {}
-        """The controller of each fabric whose Lease this replica holds."""
+        self.controllers: list[ShardController] = []
+        """One for each fabric's or plane's Lease that this replica holds."""
 
     def is_ready(self) -> bool:
         return self._synced and max(self._store.age, self._workloads.watch.age) < STALE_SECONDS
@@ -95,12 +112,16 @@ class Operator:
         leading: dict[str, asyncio.Task[None]] = {}
         async with asyncio.TaskGroup() as group:
             self._serve(group)
+            group.create_task(self._leases.watch.run())
+            if self._settings.sharding:
+                group.create_task(self._replicas.run())
             group.create_task(store.run())
             group.create_task(self._workloads.run())
             # Until the caches have synced, every job that they lack would seem to have ended.
             await store.synced.wait()
             await deletions.recover()
             await self._workloads.synced()
+            await self._leases.watch.synced.wait()
             self._synced = True
             group.create_task(housekeeper.work.run())
             group.create_task(deletions.run())
@@ -115,7 +136,7 @@ class Operator:
                 for name in leading.keys() - fabrics:
                     leading.pop(name).cancel()
                 for name in fabrics - leading.keys():
-                    leading[name] = group.create_task(self._lead(name))
+                    leading[name] = group.create_task(self._candidate(name).run())
                 await changed.wait()
 
     def _serve(self, group: asyncio.TaskGroup) -> None:
@@ -131,9 +152,9 @@ class Operator:
             group.create_task(serve(metrics_app(registry, Guard(Access(self._client))), *metrics))
         if dashboard:
             app = dashboard_app(
-                ClusterViews(self._store, self.led, self.is_ready),
+                ClusterViews(self._store, self.controllers, self.is_ready),
                 Guard(Access(self._client)),
-                Leaders(self._client, self._settings.namespace, dashboard.certificates),
+                Leaders(self._leases, self._settings.identity, dashboard.certificates),
                 registry,
             )
             group.create_task(serve(app, dashboard.listener, dashboard.certificates))
@@ -150,77 +171,34 @@ class Operator:
             hint = "create it, or choose another with --namespace"
             raise UserError(f"There is no namespace {namespace}; {hint}")
 
-    async def _claim_namespace(self, fabric: str) -> None:
-        """Waits until the Fabric names our namespace. Leases in two would allow two leaders."""
-        ours, reported = self._settings.namespace, None
-        while True:
-            stored = self._store.objects.get(Ref("Fabric", fabric))
-            theirs = stored.status.get("operatorNamespace") if stored else None
-            if theirs == ours:
-                return
-            if stored and not theirs:
-                try:
-                    status = {"status": {"operatorNamespace": ours}}
-                    await self._store.patch(stored, status, subresource="status")
-                    continue
-                except KubeError as error:
-                    if not error.is_race:
-                        log.warning("Will retry: %s", error)
-                        await asyncio.sleep(RETRY_SECONDS)
-            elif theirs and theirs != reported:
-                log.warning("Fabric %s: not serving it; run with --namespace %s", fabric, theirs)
-                reported = theirs
-            await asyncio.sleep(0.2)
+    def _candidate(self, fabric: str) -> Candidate:
+        return Candidate(
+            fabric,
+            self._store,
+            self._leases,
+            self._replicas,
+            partial(self._leadership, held=self._held),
+            self._serving,
+            self._settings,
+        )
 
-    async def _lead(self, fabric: str) -> None:
+    def _leadership(self, name: str, held: set[str]) -> Leadership:
         settings, dashboard = self._settings, self._endpoints.dashboard
-        identity = f"{socket.gethostname()}-{os.getpid()}"
-        lease = Leadership(
+        return Leadership(
             self._client,
             settings.namespace,
-            lease_name(fabric),
-            identity,
+            name,
+            settings.identity,
             duration=settings.lease_seconds,
-            held=self._leases,
+            held=held,
             dashboard_url=dashboard.url if dashboard else "",
         )
-        await self._claim_namespace(fabric)
-        task = asyncio.current_task()
-        assert task
-        # A TaskGroup drops a cancellation that meets an error, so each term has a task of its own.
-        while await asyncio.create_task(self._serve_term(fabric, lease)) and not task.cancelling():
-            pass
 
-    async def _serve_term(self, fabric: str, lease: Leadership) -> bool:
-        """Serves a fabric until its Lease is lost. Returns whether the Fabric still exists."""
-        clean, controller = await lease.acquire(), None
+    @contextmanager
+    def _serving(self, shard: Shard) -> Iterator[ShardController]:
+        kind = FabricController if shard.is_leader else PlaneController
+        self.controllers.append(controller := kind(shard, self._services))
         try:
-            with lease.term.as_current():
-                async with asyncio.TaskGroup() as group:
-                    holding = group.create_task(lease.hold())
-                    # An intent that the last holder wrote, and our cache lacks, would be revoked.
-                    await self._store.catch_up()
-                    if fabric not in self._store.inventory.topologies:
-                        holding.cancel()
-                        return False
-                    how = "" if clean else ", after a takeover"
-                    log.info("Fabric %s: serving it%s", fabric, how, extra={"fabric": fabric})
-                    controller = self.led[fabric] = FabricController(
-                        fabric,
-                        self._store,
-                        self._workloads,
-                        self._settings,
-                        clean=clean,
-                        has_webhook=self._endpoints.admission is not None,
-                        metrics=self._metrics,
-                        node_labels=self._node_labels,
-                        priority=self._priority,
-                    )
-                    await controller.run()
-        except* LeadershipLost as lost:
-            log.warning("Fabric %s: %s", fabric, lost.exceptions[0], extra={"fabric": fabric})
+            yield controller
         finally:
-            if self.led.get(fabric) is controller:  # A recreated Fabric has a new controller.
-                self.led.pop(fabric, None)
-            await lease.release(clean=controller.executor.is_settled if controller else clean)
-        return True
+            self.controllers.remove(controller)

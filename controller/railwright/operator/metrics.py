@@ -14,7 +14,8 @@ from railwright.telemetry.collector import TelemetryCollector
 
 _SECONDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120, 300, 600)
 _GAUGES = {
-    "leader": ("1 where this replica serves the fabric.", ()),
+    "leader": ("1 where this replica leads the fabric.", ()),
+    "shards": ("1 for each plane whose switches this replica serves.", ("plane",)),
     "pods_held": ("Bound pods that wait at the gate.", ()),
     "pods_ungated": ("Pods that use the fabric and have no gate.", ()),
     "nodes_quarantined": ("Nodes whose ports stay with a lost pod's owner.", ()),
@@ -35,7 +36,7 @@ class Reading(NamedTuple):
 class Metrics(Collector):
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
-        self._sources: dict[str, Callable[[], Iterable[Reading]]] = {}
+        self._sources: list[tuple[dict[str, str], Callable[[], Iterable[Reading]]]] = []
         self.gate_seconds = Histogram(
             "railwright_gate_seconds",
             "From a pod's binding to the end of its gate container.",
@@ -62,12 +63,15 @@ class Metrics(Collector):
         registry.register(self.telemetry)
 
     @contextmanager
-    def reading(self, fabric: str, source: Callable[[], Iterable[Reading]]) -> Iterator[None]:
-        self._sources[fabric] = source
+    def reading(
+        self, labels: dict[str, str], source: Callable[[], Iterable[Reading]]
+    ) -> Iterator[None]:
+        """`labels` has the fabric and, if that is split, the plane."""
+        self._sources.append((labels, source))
         try:
             yield
         finally:
-            self._sources.pop(fabric, None)
+            self._sources.remove((labels, source))
 
     def count(self, fabric: str, event: Event) -> None:
         if isinstance(event, Sent):
@@ -78,10 +82,12 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         families = {
-            name: GaugeMetricFamily(f"railwright_{name}", meaning, labels=["fabric", *labels])
-            for name, (meaning, labels) in _GAUGES.items()
+            name: GaugeMetricFamily(f"railwright_{name}", meaning)
+            for name, (meaning, _) in _GAUGES.items()
         }
-        for fabric, read in self._sources.items():
+        for shard, read in self._sources:
             for reading in read():
-                families[reading.gauge].add_metric([fabric, *reading.labels], reading.value)
+                family, names = families[reading.gauge], _GAUGES[reading.gauge][1]
+                labels = shard | dict(zip(names, reading.labels, strict=True))
+                family.add_sample(family.name, labels, reading.value)
         yield from families.values()

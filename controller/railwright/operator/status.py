@@ -31,6 +31,16 @@ def refused_for(errors: Sequence[FieldError]) -> Condition | None:
     return Refused(errors[0].reason, errors[0].message + (more if errors[1:] else ""))
 
 
+def ready_in(stored: Stored) -> Condition | None:
+    """Returns the `Ready` condition in an object's status, if that is for its present spec."""
+    conditions = {c["type"]: c for c in stored.status.get("conditions", ())}
+    ready = conditions.get("Ready")
+    if not ready or ready.get("observedGeneration") != stored.metadata.generation:
+        return None
+    kind = Ready if ready["status"] == "True" else Refused if "Stalled" in conditions else Waiting
+    return kind(ready["reason"], ready.get("message", ""))
+
+
 async def publish(
     store: Store,
     stored: Stored,

@@ -72,6 +72,8 @@ class Summary:
     open: bool
     ready: Group
     leader: Leader | None
+    planes: dict[int, Leader | None]
+    """Each plane's leader, while the fabric is split over several replicas."""
     switches: list[Group]
     miscabled: list[Group]
     unproved: list[Group]
@@ -97,7 +99,7 @@ class Summary:
         groups = [self.ready, *self.switches, *(g for own in self.jobs.values() for g in own)]
         problems = self.miscabled, self.unproved, self.faults, self.unsettled, self.unread
         waits = self.held, self.quarantined, self.consent, self.suspended, self.open
-        is_led = self.leader is not None and not self.leader.expired
+        is_led = all(one and not one.expired for one in (self.leader, *self.planes.values()))
         return is_led and all(g.state == "Ready" for g in groups) and not any(problems + waits)
 
 
@@ -124,11 +126,15 @@ def unmet_conditions(item: Json) -> Iterator[tuple[str, Condition]]:
             yield condition["type"], kind(condition["reason"], condition.get("message", ""))
 
 
-async def read_lease(client: KubeClient, fabric: Json) -> Json | None:
-    """Returns the spec of the fabric's Lease, if someone holds it."""
-    name, namespace = fabric["metadata"]["name"], fabric.get("status", {}).get("operatorNamespace")
-    lease = await client.find(LEASE, lease_name(name), namespace) if namespace else None
-    return lease["spec"] if lease and lease["spec"].get("holderIdentity") else None
+async def read_leases(client: KubeClient, fabric: Json) -> dict[int | None, Json]:
+    """Returns the spec of each Lease that someone holds, by plane. The fabric's is under None."""
+    name, status = fabric["metadata"]["name"], fabric.get("status", {})
+    namespace, found = status.get("operatorNamespace"), {}
+    for plane in (None, *(report["plane"] for report in status.get("planes", ()))):
+        lease = await client.find(LEASE, lease_name(name, plane), namespace) if namespace else None
+        if lease and lease["spec"].get("holderIdentity"):
+            found[plane] = lease["spec"]
+    return found
 
 
 async def summaries(client: KubeClient, only: str | None) -> list[Summary]:
@@ -149,10 +155,10 @@ async def summaries(client: KubeClient, only: str | None) -> list[Summary]:
     names = [only] if only else [*fabrics]
     for name in names:
         try:
-            lease, failure = await read_lease(client, fabrics[name]), {}
+            leases, failure = await read_leases(client, fabrics[name]), {}
         except KubeError as error:
-            lease, failure = None, {"leader": str(error)}
-        found.append(summarise(fabrics[name], objects, held, lease, unread | failure, names))
+            leases, failure = {}, {"leader": str(error)}
+        found.append(summarise(fabrics[name], objects, held, leases, unread | failure, names))
     return found
 
 
@@ -160,7 +166,7 @@ def summarise(
     fabric: Json,
     objects: Mapping[str, list[Json]],
     pods: list[Json],
-    lease: Json | None,
+    leases: Mapping[int | None, Json],
     unread: dict[str, str],
     shown: Collection[str] = (),
 ) -> Summary:
@@ -182,7 +188,8 @@ def summarise(
         suspended=fabric["spec"].get("suspend", False),
         open=OPEN_LABEL in fabric["metadata"].get("labels", {}),
         ready=_by_reason([fabric])[0],
-        leader=_leader(lease) if lease else None,
+        leader=_leader(leases[None]) if None in leases else None,
+        planes=_plane_leaders(status, leases),
         switches=_by_reason(switches),
         miscabled=grouped(_failing(switches, "Cabled")),
         unproved=grouped(_failing(switches, "Proved")),
@@ -226,6 +233,13 @@ def _leader(lease: Json) -> Leader:
     renewed = datetime.fromisoformat(lease.get("renewTime", "1970-01-01T00:00:00Z"))
     age = max(round((datetime.now(UTC) - renewed).total_seconds()), 0)
     return Leader(lease["holderIdentity"], age, age > lease.get("leaseDurationSeconds", 0))
+
+
+def _plane_leaders(status: Json, leases: Mapping[int | None, Json]) -> dict[int, Leader | None]:
+    """The fabric's own Lease covers its first plane."""
+    planes = sorted(report["plane"] for report in status.get("planes", ()))
+    held = {plane: leases.get(None if plane == planes[0] else plane) for plane in planes}
+    return {plane: _leader(lease) if lease else None for plane, lease in held.items()}
 
 
 def _failing(switches: list[Json], name: str) -> Iterator[tuple[str, Condition]]:

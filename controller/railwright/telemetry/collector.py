@@ -69,22 +69,22 @@ _COUNT_NAMES = {scope: [f"{scope}_{name}_total" for name in Counts._fields] for 
 
 class TelemetryCollector(Collector):
     def __init__(self) -> None:
-        self._monitors: dict[str, Monitor] = {}
+        self._monitors: dict[Monitor, _Labels] = {}
 
     @contextmanager
-    def reading(self, fabric: str, monitor: Monitor) -> Iterator[None]:
-        self._monitors[fabric] = monitor
+    def reading(self, labels: _Labels, monitor: Monitor) -> Iterator[None]:
+        self._monitors[monitor] = labels
         try:
             yield
         finally:
-            self._monitors.pop(fabric, None)
+            del self._monitors[monitor]
 
     def collect(self) -> Iterator[Metric]:
         families = {name: _family(name, meaning) for name, meaning in _MEANINGS.items()}
         full_names = {name: f"railwright_{name}" for name in families}
-        for fabric, monitor in self._monitors.items():
+        for monitor, shard in self._monitors.items():
             if monitor.pacer.settings.enabled:
-                for name, labels, value in _series(monitor, {"fabric": fabric}):
+                for name, labels, value in _series(monitor, shard):
                     if value is not None:
                         families[name].samples.append(Sample(full_names[name], labels, value))
         yield from families.values()

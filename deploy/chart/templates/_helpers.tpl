@@ -60,7 +60,8 @@ leastMillicores: 250
 {{- $known := mul .Values.expectedSwitches (.Values.portsPerSwitch | default 128) }}
 {{- $planes := .Values.expectedPlanes | default 1 }}
 {{- /* The busiest replica's planes, once another replica has died. */}}
-{{- $led := divf $planes (sub .Values.replicas 1 | max 1) | ceil }}
+{{- $sharing := .Values.sharding | default false | ternary (sub .Values.replicas 1 | max 1) 1 }}
+{{- $led := divf $planes $sharing | ceil }}
 {{- $served := div (mul $known $led) $planes }}
 {{- $ki := add (mul $known $costs.kiPerKnownPort) (mul $served $costs.kiPerServedPort) }}
 {{- $millicores := div (mul 1000 $served) $costs.servedPortsPerCore }}

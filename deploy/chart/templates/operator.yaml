@@ -55,6 +55,9 @@ spec:
             - --gate-advertise=$(POD_IP)
             - --log-format={{ .Values.logFormat }}
             - --lease-seconds={{ .Values.leaseSeconds }}
+            {{- if .Values.sharding }}
+            - --sharding
+            {{- end }}
             {{- if .Values.dashboard.enabled }}
             - --dashboard-port={{ .Values.dashboard.port }}
             - --dashboard-certs=/etc/railwright/{{ if .Values.dashboard.secretName }}dashboard{{ else }}webhook{{ end }}

@@ -157,7 +157,9 @@ class Witness:
             for destination in {destination for _, destination in packets}:
                 far, prefix = self._places[destination]
                 ends = self._node(port), self._node(far)
-                if ends[0] == ends[1] or not self._delivers(far, prefix, to_a_neighbour=True):
+                if ends[0] == ends[1] or not self._are_linked(port, far):
+                    continue
+                if not self._delivers(far, prefix, to_a_neighbour=True):
                     continue
                 leaves = frozenset({port.switch, far.switch if prefix else port.switch})
                 for (node, peer), pod in product(permutations(ends), self._running.values()):
@@ -173,12 +175,17 @@ class Witness:
             if owner != other or node == peer:
                 continue
             for port, far in product(self._topology.nodes[node], self._topology.nodes[peer]):
+                if not self._are_linked(port, far):
+                    continue
                 what = f"{owner.name} runs on {node}, which cannot reach its own {peer}"
                 packet = self._addresses[port][owner.prefix], self._addresses[far][owner.prefix]
                 if packet not in self._let_in[port]:
                     yield FieldError(what, frozenset({port.switch}))
                 if not self._delivers(far, owner.prefix):
                     yield FieldError(what, frozenset({far.switch}))
+
+    def _are_linked(self, *ports):
+        return len({self._topology.switches[port.switch].spec.plane for port in ports}) == 1
 
     def _delivers(self, port, prefix, *, to_a_neighbour=False):
         """Whether the port's leaf sends it packets for its address in that prefix."""

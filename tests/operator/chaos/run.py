@@ -14,6 +14,7 @@ from random import Random
 from time import monotonic
 
 from railwright.k8s import kinds
+from railwright.k8s.names import lease_name
 from railwright.k8s.store import INTENT
 from railwright.lab.cluster import ClusterError
 from railwright.lab.cluster.nodes import ENDED
@@ -36,6 +37,7 @@ AIMS = {AT_A_RELEASE: 4, DURING_A_SET: 14, SET_IN_TRANSIT: 6, AT_ANY_TIME: 14}
 """The moments that faults aim at, and how many of each may pass first. A count, unlike a delay,
 lets a leader get as far on a slow machine as on a fast one. Any time is a renewal of the Lease."""
 SHORT_PAUSES, LONG_PAUSES = "pauses within the Lease", "pauses beyond the Lease"
+OF_A_FABRIC, OF_A_PLANE = "of a split fabric's leader", "of a plane's leader"
 KILLS_PER_REBOOT, KILLS_PER_PAUSE = 5, 15
 """The second is for one pause of each length."""
 _LONGEST_VACANCY_SECONDS = 120
@@ -73,7 +75,8 @@ class Chaos:
         self.takeovers = self._renewals = 0
         self.has_struck_all, self._renewed_at = False, monotonic()
         self.jobs, self._reboots = Jobs(self), Reboots(self)
-        self._aim = self._leader = self._strike = None
+        self._aim = self._strike = None
+        self._holders, self._renewed = {}, set()
         self._to_spare, self._is_churning, self._peace = 0, True, asyncio.Lock()
         witness.on_release = lambda: self._reach(AT_A_RELEASE)
 
@@ -105,18 +108,31 @@ class Chaos:
                     break
         self.witness.report(f"{violation}, though a leader had {MOST_RENEWALS} renewals in peace")
 
-    async def _follow_lease(self):
-        def on_change(old, new):
-            self._leader = self.replicas.holder_of(new or {})
-            self.takeovers += (old or {}).get("acquireTime") != (new or {}).get("acquireTime")
-            self._renewals, self._renewed_at = self._renewals + 1, monotonic()
-            self._reach(AT_ANY_TIME)
+    async def _follow_leases(self):
+        """A renewal counts once every Lease has had one, since a job needs all its planes."""
 
-        await self.replicas.watch_lease(on_change)
+        def on_change(old, new):
+            name = (new or old)["name"]
+            self._holders[name] = self.replicas.holder_of(new or {})
+            self.takeovers += (old or {}).get("acquireTime") != (new or {}).get("acquireTime")
+            self._renewed.add(name)
+            if not new:
+                del self._holders[name]
+            if self._renewed >= self._holders.keys():
+                self._renewed.clear()
+                self._renewals, self._renewed_at = self._renewals + 1, monotonic()
+                self._reach(AT_ANY_TIME)
+
+        await self.replicas.watch_leases(on_change)
+
+    def _leader_of(self, switch):
+        plane = self.site.topology.switches[switch].spec.plane
+        return self._holders.get(lease_name("f", plane)) or self._holders.get(lease_name("f"))
 
     async def _await_leader(self, other_than=None):
         async def probe():
-            return self._leader in self.replicas.by_pid.keys() - {other_than}
+            alive = self.replicas.by_pid.keys() - {other_than}
+            return bool(self._holders) and alive >= {*self._holders.values()}
 
         await eventually(probe)
 
@@ -132,18 +148,28 @@ class Chaos:
             self.witness.seen["moments waited for in vain"] += 1
         return struck[0]
 
-    def _reach(self, moment):
-        """It strikes without yielding, so that nothing happens between the moment and the signal."""
-        if moment != self._aim or self._leader not in self.replicas.by_pid:
+    def _reach(self, moment, switch=None):
+        """It strikes without yielding, so that nothing happens between the moment and the signal.
+
+        A Set's moment strikes its sender, and any other the holder of one of the Leases.
+        """
+        if moment != self._aim or not self._holders:
+            return
+        leader = (
+            self._leader_of(switch) if switch else self.random.choice([*self._holders.values()])
+        )
+        if leader not in self.replicas.by_pid:
             return
         if self._to_spare:
             self._to_spare -= 1
             return
-        self._strike(self._leader)
+        self._strike(leader)
         self._aim = None
 
     def _kill(self, pid):
         self.replicas.kill(pid)
+        if len({*self._holders.values()}) > 1:
+            self.kills[OF_A_FABRIC if self._holders[lease_name("f")] == pid else OF_A_PLANE] += 1
         self.kills["in all"] += 1
         self.kills[DURING_A_SET] += any(twin.has_checkpoint for twin in self.site.twins.values())
         self.kills[SET_IN_TRANSIT] += self.in_transit.total() > 0
@@ -180,7 +206,7 @@ class Chaos:
             os.kill(pid, signal.SIGCONT)
             await self.until(renewals=5)
         # On a busy machine the successor can lose the Lease, and the woken replica win it back.
-        if self.takeovers == takeovers and await self.replicas.leader() != pid:
+        if self.takeovers == takeovers and pid not in self._holders.values():
             self.witness.seen["writes already on their way at a pause"] += late.counts.total()
             for fault in late.faults():
                 self.witness.report(f"{self.replicas.by_pid[pid].name} woke deposed: {fault}")
@@ -202,10 +228,10 @@ class Chaos:
                 tasks.create_task(self._delay(switch, hold))
 
     async def _delay(self, switch, hold):
-        in_transit, sender = hold.after_moves is None, self._leader
+        in_transit, sender = hold.after_moves is None, self._leader_of(switch)
         self.in_transit[switch] += in_transit
         try:
-            self._reach(SET_IN_TRANSIT if in_transit else DURING_A_SET)
+            self._reach(SET_IN_TRANSIT if in_transit else DURING_A_SET, switch)
             await self.pause(0.2)
             is_orphan = sender and sender not in self.replicas.by_pid
             if is_orphan and (in_transit or self.random.random() < 0.5):
@@ -264,7 +290,7 @@ class Chaos:
     async def run(self, kills, on_kill):
         site, seen = self.site, self.witness.seen
         async with asyncio.TaskGroup() as tasks:
-            chores = [*map(tasks.create_task, (self.replicas.probe(), self._follow_lease()))]
+            chores = [*map(tasks.create_task, (self.replicas.probe(), self._follow_leases()))]
             await site.expect("Fabric", "f", "Converged")
             await site.expect_gate()
             for namespace in chaos_jobs.NAMESPACES:
@@ -296,9 +322,10 @@ class Chaos:
                 chore.cancel()
 
 
-async def run_chaos(site, logs, *, kills, seed, on_kill=lambda report: None):
-    """The operators' logs go in the folder `logs`."""
-    documents = with_prefixes(clos(nodes=NODES, rails=RAILS, per_leaf=5), red=RED_PREFIX)
+async def run_chaos(site, logs, *, kills, seed, shards=False, on_kill=lambda report: None):
+    """The operators' logs go in the folder `logs`. With `shards`, each rail is a plane."""
+    fabric = clos(nodes=NODES, rails=RAILS, per_leaf=5, planes=shards)
+    documents = with_prefixes(fabric, red=RED_PREFIX)
     await site.build(documents, compact(documents))
     for name in (chaos_jobs.GUEST, chaos_jobs.NO_TENANT):
         await site.kube.create(kinds.NAMESPACE, {"metadata": {"name": site.namespace(name)}})
@@ -318,7 +345,7 @@ async def run_chaos(site, logs, *, kills, seed, on_kill=lambda report: None):
             rules=rules,
             namespaceSelector={"matchExpressions": [among]},
         ),
-        running_replicas(site, logs) as replicas,
+        running_replicas(site, logs, *["--sharding"] * shards) as replicas,
     ):
         chaos = Chaos(site, replicas, witness, seed)
         try:

@@ -1,12 +1,16 @@
 """The short form of bench/chaos.py."""
 
+import pytest
+
 from tests.operator.chaos import run
 from tests.operator.chaos.reboots import MANNERS
 
 
-async def test_no_fault_breaks_a_promise(site, tmp_path):
-    report = await run.run_chaos(site, tmp_path, kills=3, seed=0)
+@pytest.mark.parametrize("shards", [False, True])
+async def test_no_fault_breaks_a_promise(site, tmp_path, shards):
+    report = await run.run_chaos(site, tmp_path, kills=3, seed=0, shards=shards)
     assert report.violations == []
+    assert bool(report.kills[run.OF_A_FABRIC] + report.kills[run.OF_A_PLANE]) == shards
     moments = run.AT_A_RELEASE, run.DURING_A_SET, run.SET_IN_TRANSIT
     assert [moment for moment in moments if not report.kills[moment]] == []
     events = [

@@ -72,7 +72,7 @@ def summary_of(documents):
         "renewTime": datetime.now(UTC).isoformat(),
     }
     fabric = next(item for item in objects["Fabric"] if item["metadata"]["name"] == "f")
-    return summarise(fabric, objects, [], lease, {})
+    return summarise(fabric, objects, [], {None: lease}, {})
 
 
 @pytest.mark.parametrize(("document", "reason"), TROUBLES + SHOWN_IN_A_ROW)
@@ -89,7 +89,7 @@ async def test_the_page_names_it(monkeypatch):
     monkeypatch.setattr(views, "SHARED_SECONDS", 0)
     store, is_current = await store_of(sound()), True
     monitor = SimpleNamespace(switches={}, totals=lambda _: None)
-    led = {"f": SimpleNamespace(planner=Planner(store.inventory.topologies["f"]), monitor=monitor)}
+    led = [SimpleNamespace(planner=Planner(store.inventory.topologies["f"]), monitor=monitor)]
     async with (
         serving(store, led, Reviews(), lambda: is_current) as url,
         watched_page(url, TOKEN) as page,

@@ -17,7 +17,7 @@ from railwright.lab.twin.load.scenario import Job, Scenario, SlowNic, ring
 from railwright.lab.twin.pki import Authority
 from railwright.lab.twin_fabric.traffic import traffic_on
 from railwright.operator.controller import Settings
-from railwright.operator.dashboard import leader, views
+from railwright.operator.dashboard import views
 from railwright.operator.manager import Dashboard, Endpoints, Operator
 from tests.fabrics import clos, topology_of
 from tests.operator.chart import NAMESPACE
@@ -34,7 +34,6 @@ PASSWORD, MARKUP = "hunter2", "<script>alert(1)</script>"
 def _nothing_remembered(monkeypatch):
     monkeypatch.setattr(access, "CACHE_SECONDS", 0)
     monkeypatch.setattr(views, "SHARED_SECONDS", 0)
-    monkeypatch.setattr(leader, "_LEASE_SECONDS", 0)
 
 
 async def account(site, name, role=None, binding=CLUSTER_BINDING):
@@ -87,7 +86,9 @@ async def test_each_token_sees_what_it_may_from_either_replica(site, tmp_path, c
     await site.expect("FabricIntent", "theirs", "Isolated", "blue")
     replicas = [
         asyncio.create_task(
-            Operator(site.account, Settings(), Endpoints(dashboard=dashboard)).run()
+            Operator(
+                site.account, Settings(identity=dashboard.url), Endpoints(dashboard=dashboard)
+            ).run()
         )
         for dashboard in (Dashboard(second, certs, standby), Dashboard(third, tmp_path, stranger))
     ]
@@ -158,7 +159,7 @@ async def test_each_token_sees_what_it_may_from_either_replica(site, tmp_path, c
             # A leader with another key is not given the token, and the answer owns up to it.
             assert (await site.kube.get(kinds.LEASE, "railwright-f", NAMESPACE))["metadata"][
                 "annotations"
-            ] == {DASHBOARD_URL: leading}
+            ][DASHBOARD_URL] == leading
             await eventually(lambda: statuses(stranger, reader, whole[:1]), {200})
             _, detail = await call(f"{stranger}/api/v1/fabrics/f/switches/leaf-0-0", reader)
             assert (detail["live"], "diffs" in detail, len(detail["jobs"])) == (False, False, 2)

@@ -23,6 +23,7 @@ class OperatorCommand(Daemon):
     lease_seconds: Annotated[
         float, option("How long a replica waits before it replaces a dead leader.", min=1)
     ] = 15
+    sharding: Annotated[bool, option("Share each fabric's planes with the other replicas.")] = False
     log_format: Annotated[Format, option("Log text, or a JSON object per line.")] = Format.text
     webhook_port: Annotated[
         int, _gate("The webhook's port. Without it, no pod is held.", **_PORT)

@@ -32,7 +32,9 @@ async def run(command: OperatorCommand) -> bool:
         metrics=_metrics(command) if command.metrics_port else None,
         public_metrics=not command.private_metrics,
     )
-    settings = Settings(command.namespace, command.lease_seconds, on_event=_log_set)
+    settings = Settings(
+        command.namespace, command.lease_seconds, on_event=_log_set, sharding=command.sharding
+    )
     async with KubeClient.connect(command.kubeconfig, command.context) as client:
         await Operator(client, settings, endpoints).run()
 

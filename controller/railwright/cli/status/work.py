@@ -9,7 +9,7 @@ from railwright.api.reasons import Reason
 from railwright.cli.shared.output import print_json, say
 from railwright.cli.status import StatusCommand
 from railwright.common.text import counted, listed
-from railwright.operator.summary import Group, Summary, summaries
+from railwright.operator.summary import Group, Leader, Summary, summaries
 
 _MOST_LINES = 8
 _LONGEST_MESSAGE = 240
@@ -34,7 +34,9 @@ def show(summary: Summary) -> None:
     policy = summary.mode + ", suspended" * summary.suspended + ", ISOLATION OPEN" * summary.open
     say(f"Fabric {summary.name}: {policy}", "bold red" if summary.open else "bold")
     _row("State", f"{summary.ready.reason}: {_short(summary.ready)}", _STYLES[summary.ready.state])
-    _row("Leader", _leader(summary))
+    _row("Leader", _leader(summary, summary.leader))
+    for plane, leader in summary.planes.items():
+        _row(f"Plane {plane}", _leader(summary, leader))
     _groups("Switches", [("", group) for group in summary.switches])
     if summary.miscabled:
         _groups("Cabling", [("", group) for group in summary.miscabled])
@@ -102,8 +104,8 @@ def _needs_attention(group: Group) -> bool:
     return is_stalled or group.reason in (Reason.SWITCH_UNREAD, Reason.SET_FAILED)
 
 
-def _leader(summary: Summary) -> str:
-    if not (leader := summary.leader):
+def _leader(summary: Summary, leader: Leader | None) -> str:
+    if not leader:
         return f"unknown: {why}" if (why := summary.unread.get("leader")) else "none"
     if leader.expired:
         return f"none; {leader.identity} last renewed its Lease {leader.renewed:,} s ago"

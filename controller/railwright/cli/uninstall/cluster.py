@@ -158,9 +158,10 @@ async def _delete_records(client: KubeClient, found: UninstallPlan) -> str:
 
 async def _delete_leases(client: KubeClient, found: UninstallPlan) -> str:
     names = [
-        (lease_name(name), namespace)
+        (lease_name(name, plane), namespace)
         for name, topology in found.inputs.topologies.items()
         if (namespace := topology.fabric.status.operator_namespace)
+        for plane in (None, *topology.planes[1:])
     ]
     count = await _delete_named(client, LEASE, names)
     return f"Deleted {counted(count, 'Lease')}." if count else ""

@@ -19,7 +19,7 @@ from railwright.k8s.client import KubeClient
 from railwright.k8s.from_cluster import load_cluster, state_store_of
 from railwright.k8s.kinds import SECRET, Json
 from railwright.k8s.secrets import SWITCH_ANNOTATION
-from railwright.operator.summary import read_lease, ready_of
+from railwright.operator.summary import read_leases, ready_of
 from railwright.planner.static.compiled import Goal
 from railwright.planner.status.health import ISOLATION_OPEN
 from railwright.topology.inputs import Inputs, despite_errors
@@ -145,15 +145,16 @@ async def _operator_stopped(client: KubeClient, name: str) -> None:
     last, renewed_at, deadline = None, now(), now() + STOP_SECONDS
     while True:
         fabric = await client.get(opening.FABRIC, name)
-        lease = await read_lease(client, fabric)
-        if not lease or ready_of(fabric).reason == ISOLATION_OPEN.reason:
+        leases = await read_leases(client, fabric)
+        if not leases or ready_of(fabric).reason == ISOLATION_OPEN.reason:
             return
-        if lease != last:
-            last, renewed_at = lease, now()
-        elif now() - renewed_at > lease.get("leaseDurationSeconds", 0):
+        if leases != last:
+            last, renewed_at = leases, now()
+        elif now() - renewed_at > max(x.get("leaseDurationSeconds", 0) for x in leases.values()):
             return
         if now() > deadline:
-            problem = f"{lease['holderIdentity']} leads Fabric {name}, and has not stopped writing"
+            holder = next(iter(leases.values()))["holderIdentity"]
+            problem = f"{holder} leads Fabric {name}, and has not stopped writing"
             raise UserError(f"{problem}; scale the operator to 0, and run this again")
         await asyncio.sleep(POLL_SECONDS)
 

@@ -3,6 +3,7 @@
 import asyncio
 
 from railwright.api.intent import FabricIntent
+from railwright.counters.totals import combined
 from railwright.k8s.store import INTENT, Stored
 from railwright.operator.dashboard.conditions import condition_groups, conditions, ready
 from railwright.operator.dashboard.models import JobDetail, JobRow, Jobs, Traffic
@@ -41,7 +42,13 @@ async def jobs(snapshot: Snapshot, everything: list[Stored], namespace: str | No
 
     visible = (stored for stored in everything if namespace in (None, stored.ref.namespace))
     elsewhere = await asyncio.to_thread(condition_groups, visible, has_row)
-    return Jobs(live=snapshot.live, stale=snapshot.stale, jobs=rows, elsewhere=elsewhere)
+    return Jobs(
+        live=snapshot.live,
+        planes=snapshot.planes,
+        stale=snapshot.stale,
+        jobs=rows,
+        elsewhere=elsewhere,
+    )
 
 
 def _row(snapshot: Snapshot, stored: Stored) -> JobRow:
@@ -70,6 +77,7 @@ async def job_detail(snapshot: Snapshot, wiring: Wiring | None, stored: Stored) 
     footprint = await asyncio.to_thread(wiring.footprint, intent) if wiring and intent else {}
     return JobDetail(
         live=snapshot.live,
+        planes=snapshot.planes,
         stale=snapshot.stale,
         job=_row(snapshot, stored),
         conditions=conditions(stored),
@@ -78,7 +86,7 @@ async def job_detail(snapshot: Snapshot, wiring: Wiring | None, stored: Stored) 
         prediction=status.prediction if status and status.prediction.share else None,
         leaves={leaf: len(ports) for leaf, ports in footprint.items()},
         node_names=[member.node for member in intent.spec.members[:MOST_NODES]] if intent else [],
-        traffic=_traffic(snapshot, stored.ref.key),
+        traffic=_traffic(snapshot, stored.ref.key, status.ports if status else 0),
     )
 
 
@@ -87,16 +95,16 @@ async def with_obstacles(
 ) -> JobDetail:
     topology = wiring.topology
     rivals = await asyncio.to_thread(lambda: in_the_way(snapshot.wants(topology), topology))
-    obstacle = None
-    if snapshot.led and key in snapshot.led.planner.allocator.claims:
-        condition = snapshot.led.planner.claim_status(key)
-        if condition.for_tenant and not isinstance(condition, Ready):
-            obstacle = condition.message
+    planners = (led.planner for led in snapshot.led if key in led.planner.allocator.claims)
+    conditions = (planner.claim_status(key) for planner in planners)
+    redacted = (c.message for c in conditions if c.for_tenant and not isinstance(c, Ready))
+    obstacle = next(redacted, None)
     return detail.model_copy(update={"in_the_way": rivals.get(key), "obstacle": obstacle})
 
 
-def _traffic(snapshot: Snapshot, key: str) -> Traffic | None:
-    totals = snapshot.led.monitor.totals(key) if snapshot.led else None
+def _traffic(snapshot: Snapshot, key: str, ports: int) -> Traffic | None:
+    parts = [*filter(None, (led.monitor.totals(key) for led in snapshot.led))]
+    totals = combined(parts, ports if snapshot.planes else 0)
     if not totals or not totals.coverage:
         return None
     counts = totals.counts

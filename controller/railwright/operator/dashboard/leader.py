@@ -1,7 +1,9 @@
-"""Forwards a request to the replica that leads its fabric, which alone has the live figures."""
+"""Forwards a request to a fabric's leaders, which alone have the live figures."""
 
+import asyncio
 import hashlib
 import logging
+from collections.abc import Iterable
 from http import HTTPStatus
 from pathlib import Path
 
@@ -11,48 +13,47 @@ from cryptography.hazmat.primitives.serialization import Encoding
 from fastapi import Request, Response
 from yarl import URL
 
-from railwright.k8s.client import KubeClient
-from railwright.k8s.kinds import LEASE
 from railwright.k8s.lease import DASHBOARD_URL
+from railwright.k8s.leases import Leases
 from railwright.k8s.names import lease_name
-from railwright.k8s.transport import KubeError
-from railwright.k8s.ttl_cache import TtlCache
 
 log = logging.getLogger(__name__)
 
 FORWARDED = "Railwright-Forwarded"
 _PATIENCE = aiohttp.ClientTimeout(total=10, connect=2)
-_LEASE_SECONDS = 2.0
 
 
 class Leaders:
-    def __init__(self, client: KubeClient, namespace: str, certificates: Path | None) -> None:
-        self._client = client
-        self._namespace = namespace
-        self._certificates = certificates
-        self._urls = TtlCache[str](_LEASE_SECONDS)
+    def __init__(self, leases: Leases, identity: str, certificates: Path | None) -> None:
+        self._leases, self._identity, self._certificates = leases, identity, certificates
         self._unreached: set[str] = set()
 
-    async def ask(self, fabric: str, request: Request) -> Response | None:
-        """Returns the leader's response, or None if this replica must answer by itself."""
-        if not self._certificates or FORWARDED in request.headers:
-            return None
-        try:
-            url = await self._urls.get(fabric, lambda: self._url_of(fabric))
-            answer = await _get(url, request, self._certificates) if url else None
-        except (KubeError, aiohttp.ClientError, OSError, ValueError) as error:
-            if fabric not in self._unreached:
-                why = str(error) or type(error).__name__
-                log.warning("Fabric %s: the dashboard cannot reach its leader: %s", fabric, why)
-            self._unreached.add(fabric)
-            return None
-        self._unreached.discard(fabric)
-        return answer
+    def of(self, fabric: str, planes: Iterable[int]) -> tuple[set[str], bool]:
+        """Returns the URLs of other replicas that lead these planes, and whether we lead any."""
+        leader = self._leases.held(lease_name(fabric))
+        holders = [self._leases.held(lease_name(fabric, plane)) or leader for plane in planes]
+        theirs = [lease for lease in holders if lease and lease.holder != self._identity]
+        urls = {lease.annotations.get(DASHBOARD_URL, "") for lease in theirs} - {""}
+        return urls, any(lease and lease.holder == self._identity for lease in holders)
 
-    async def _url_of(self, fabric: str) -> str:
-        lease = await self._client.get(LEASE, lease_name(fabric), self._namespace)
-        url: str = lease["metadata"].get("annotations", {}).get(DASHBOARD_URL, "")
-        return url if lease["spec"].get("holderIdentity") else ""
+    async def ask(self, urls: Iterable[str], request: Request) -> list[Response]:
+        """Returns the responses of those that answer. A forwarded request goes no further."""
+        if not self._certificates or FORWARDED in request.headers:
+            return []
+        asked = (self._ask(url, request, self._certificates) for url in sorted(urls))
+        return [*filter(None, await asyncio.gather(*asked))]
+
+    async def _ask(self, url: str, request: Request, certificates: Path) -> Response | None:
+        try:
+            answer = await _get(url, request, certificates)
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            if url not in self._unreached:
+                why = str(error) or type(error).__name__
+                log.warning("The dashboard cannot reach the leader at %s: %s", url, why)
+            self._unreached.add(url)
+            return None
+        self._unreached.discard(url)
+        return answer
 
 
 async def _get(leader: str, request: Request, certificates: Path) -> Response | None:

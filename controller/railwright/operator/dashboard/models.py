@@ -40,7 +40,9 @@ class Condition(ApiModel):
 
 class FabricResponse(ApiModel):
     live: bool
-    """Whether the fabric's leader answered. Only it knows diffs, drift and counters."""
+    """Whether the leader of every plane answered. Only they know diffs, drift and counters."""
+    planes: list[int] | None = None
+    """The planes whose leaders answered, while the fabric is split over several replicas."""
     stale: bool
     """Whether the replica that answered has lost touch with the cluster."""
 

@@ -25,9 +25,10 @@ async def overview(snapshot: Snapshot, stored: Stored, wiring: Wiring | None) ->
     fabric = stored.resource
     spec = fabric.spec if isinstance(fabric, Fabric) else None
     unloaded = (s for s in snapshot.objects.values() if s.ref.kind == "Switch" and not s.resource)
-    monitor = snapshot.led.monitor if snapshot.led else None
+    intervals = (led.monitor.interval for led in snapshot.led if led.monitor.switches)
     return Overview(
         live=snapshot.live,
+        planes=snapshot.planes,
         stale=snapshot.stale,
         name=stored.ref.name,
         mode=spec.mode if spec else "Unknown",
@@ -39,7 +40,7 @@ async def overview(snapshot: Snapshot, stored: Stored, wiring: Wiring | None) ->
         unloaded={switch.ref.name: ready(switch) for switch in unloaded},
         bundles=wiring.bundles if wiring else [],
         links=_links(snapshot, wiring) if wiring else None,
-        sample_seconds=monitor.interval if monitor and monitor.switches else None,
+        sample_seconds=max(intervals, default=None),
     )
 
 
@@ -59,7 +60,7 @@ def _row(
 ) -> SwitchRow:
     stored = snapshot.objects.get(Ref("Switch", name))
     condition = ready(stored) if stored else None
-    context = diffs.context_of(snapshot.led.planner, name) if snapshot.led else None
+    context = diffs.context_of(led.planner, name) if (led := snapshot.leader_of(name)) else None
     congestion = snapshot.congestion(name)
     is_broken = condition is not None and condition.reason == Reason.ISOLATION_BROKEN
     return SwitchRow(

@@ -24,11 +24,11 @@ class PortHolders:
         self._snapshot, self._topology = snapshot, topology
         self._names = {owner_for(t.name): t.name for t in snapshot.inventory.tenants.values()}
         self._by_intents: Mapping[str, ByTenant] | None = None
-        claims = snapshot.led.planner.allocator.claims.values() if snapshot.led else ()
+        claims = (claim for led in snapshot.led for claim in led.planner.allocator.claims.values())
         self._idle = {claim.owner for claim in claims if claim.standing == "Idle"}
 
     async def on(self, leaf: str) -> ByTenant:
-        led, topology = self._snapshot.led, self._topology
+        led, topology = self._snapshot.leader_of(leaf), self._topology
         if not topology.host_ports(leaf):
             return {}
         is_written = topology.mode_of(leaf) != "Observe"

@@ -11,6 +11,7 @@ from railwright.api.base import LABEL_PATTERN, Label, Name
 from railwright.k8s.access import ListPermission, User
 from railwright.operator.dashboard import models
 from railwright.operator.dashboard.leader import Leaders
+from railwright.operator.dashboard.merging import merged
 from railwright.operator.dashboard.views import ClusterViews
 from railwright.operator.http.guard import Guard, Token
 
@@ -59,13 +60,26 @@ def api_router(views: ClusterViews, guard: Guard, leaders: Leaders) -> APIRouter
         return user
 
     async def answer(
-        request: Request, fabric: str, view: Callable[[], Awaitable[A | None]], what: str
+        request: Request,
+        model: type[A],
+        view: Callable[[], Awaitable[A | None]],
+        what: str,
+        switch: str | None = None,
     ) -> A | Response:
-        if views.is_led_elsewhere(fabric) and (theirs := await leaders.ask(fabric, request)):
-            return theirs
-        if (ours := await view()) is None:
+        planes = views.planes(fabric := request.path_params["fabric"], switch)
+        urls, is_ours_too = leaders.of(fabric, planes)
+        theirs = await leaders.ask(urls, request)
+        if len(theirs) == len(urls) == 1 and not is_ours_too:
+            answer = theirs[0]
+            if switch or answer.status_code != HTTPStatus.OK:
+                return answer
+        found = (r.body for r in theirs if r.status_code == HTTPStatus.OK)
+        answers = [model.model_validate_json(bytes(body)) for body in found]
+        if (is_ours_too or not answers) and (ours := await view()):
+            answers.insert(0, ours)
+        if not answers:
             raise HTTPException(HTTPStatus.NOT_FOUND, f"There is no {what}")
-        return ours
+        return merged(answers, planes) if answers[0].planes else answers[0]
 
     @get("/fabrics", models.Fabrics)
     async def fabrics(token: Token, namespace: Namespace = None) -> models.Fabrics:
@@ -77,7 +91,9 @@ def api_router(views: ClusterViews, guard: Guard, leaders: Leaders) -> APIRouter
     async def overview(request: Request, token: Token, fabric: Name) -> models.Overview | Response:
         """A short row for each switch, and the cables between their groups."""
         await admit(token)
-        return await answer(request, fabric, lambda: views.overview(fabric), f"Fabric {fabric}")
+        return await answer(
+            request, models.Overview, lambda: views.overview(fabric), f"Fabric {fabric}"
+        )
 
     @get("/fabrics/{fabric}/switches/{name}", models.SwitchDetail)
     async def switch(
@@ -86,7 +102,9 @@ def api_router(views: ClusterViews, guard: Guard, leaders: Leaders) -> APIRouter
         """One switch's conditions, ports, counters, pending diff and drift."""
         await admit(token)
         what = f"Switch {name} in Fabric {fabric}"
-        return await answer(request, fabric, lambda: views.switch(fabric, name), what)
+        return await answer(
+            request, models.SwitchDetail, lambda: views.switch(fabric, name), what, name
+        )
 
     @get("/fabrics/{fabric}/jobs", models.Jobs)
     async def jobs(
@@ -95,7 +113,7 @@ def api_router(views: ClusterViews, guard: Guard, leaders: Leaders) -> APIRouter
         """A row for each job, with its gate time and its expected share."""
         await admit(token, namespace)
         what = f"Fabric {fabric}"
-        return await answer(request, fabric, lambda: views.jobs(fabric, namespace), what)
+        return await answer(request, models.Jobs, lambda: views.jobs(fabric, namespace), what)
 
     @get("/fabrics/{fabric}/jobs/{namespace}/{name}", models.JobDetail)
     async def job(
@@ -105,6 +123,6 @@ def api_router(views: ClusterViews, guard: Guard, leaders: Leaders) -> APIRouter
         sees_all = await guard.allows(await admit(token, namespace), *EVERYTHING)
         view = partial(views.job, fabric, namespace, name, names_others=sees_all)
         what = f"FabricIntent {namespace}/{name} on Fabric {fabric}"
-        return await answer(request, fabric, view, what)
+        return await answer(request, models.JobDetail, view, what)
 
     return router

@@ -1,6 +1,6 @@
 """One fabric as this replica knows it, at the moment of a request."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -10,6 +10,7 @@ from railwright.counters.congestion import Congestion
 from railwright.k8s.store import Stored
 from railwright.operator.dashboard.wiring import Footprint, Wiring
 from railwright.planner.planner import Planner
+from railwright.telemetry.follower import SwitchTelemetry
 from railwright.telemetry.monitor import Monitor
 from railwright.topology.inventory import Inventory
 from railwright.topology.port_holders import Want, wants_of
@@ -17,7 +18,7 @@ from railwright.topology.topology import Topology
 
 
 class LeaderState(Protocol):
-    """The state that only a fabric's leader has."""
+    """The state that only the leader of a fabric, or of one of its planes, has."""
 
     @property
     def planner(self) -> Planner: ...
@@ -38,19 +39,31 @@ class Snapshot:
     objects: Mapping[Ref, Stored]
     """Its Switches and FabricIntents."""
     inventory: Inventory
-    led: LeaderState | None
+    led: Sequence[LeaderState]
     stale: bool
 
     @property
     def live(self) -> bool:
-        return self.led is not None
+        return bool(self.led)
+
+    @property
+    def planes(self) -> list[int] | None:
+        """The planes that this replica leads, if the fabric is split."""
+        parts = (led.planner.topology for led in self.led)
+        return sorted(p for part in parts if part.whole is not part for p in part.planes) or None
+
+    def leader_of(self, switch: str) -> LeaderState | None:
+        return next((led for led in self.led if switch in led.planner.topology.switches), None)
+
+    def telemetry(self, switch: str) -> SwitchTelemetry | None:
+        return led.monitor.switches.get(switch) if (led := self.leader_of(switch)) else None
 
     def tenant_of(self, namespace: str | None) -> str | None:
         tenant = self.inventory.tenants.get(namespace or "")
         return tenant.name if tenant else None
 
     def congestion(self, switch: str) -> Congestion | None:
-        telemetry = self.led.monitor.switches.get(switch) if self.led else None
+        telemetry = self.telemetry(switch)
         return telemetry.congestion if telemetry and telemetry.state == "Streaming" else None
 
     def wants(self, topology: Topology) -> list[Want]:

@@ -34,10 +34,10 @@ async def switch_detail(snapshot: Snapshot, wiring: Wiring, stored: Stored) -> S
             held[port].add(tenant)
     counters = _counters(snapshot, name)
     levels = {hot.port: hot.level for hot in counters.worst} if counters else {}
-    planner = snapshot.led.planner if snapshot.led else None
+    planner = led.planner if (led := snapshot.leader_of(name)) else None
     context = diffs.context_of(planner, name) if planner else None
     return SwitchDetail(
-        live=snapshot.live,
+        live=planner is not None,
         stale=snapshot.stale,
         name=name,
         group=group_of(spec),
@@ -76,7 +76,7 @@ def _port(
 
 
 def _counters(snapshot: Snapshot, switch: str) -> Counters | None:
-    telemetry = snapshot.led.monitor.switches.get(switch) if snapshot.led else None
+    telemetry = snapshot.telemetry(switch)
     if not telemetry:
         return None
     congestion = snapshot.congestion(switch)

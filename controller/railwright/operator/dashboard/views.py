@@ -1,7 +1,7 @@
 """Answers the API from one replica's state, and shares the work among concurrent requests."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 
 from railwright.api.base import Ref
 from railwright.k8s.store import INTENT, Store
@@ -22,9 +22,9 @@ class ClusterViews:
     """Builds the API's responses. None means that the object does not exist."""
 
     def __init__(
-        self, store: Store, led: Mapping[str, LeaderState], is_current: Callable[[], bool]
+        self, store: Store, led: Sequence[LeaderState], is_current: Callable[[], bool]
     ) -> None:
-        """`led` has the fabrics whose Lease this replica holds, as they come and go."""
+        """`led` has the shards whose Leases this replica holds, as they come and go."""
         self._store = store
         self._led = led
         self._is_current = is_current
@@ -36,8 +36,15 @@ class ClusterViews:
     def is_synced(self) -> bool:
         return self._store.synced.is_set()
 
-    def is_led_elsewhere(self, fabric: str) -> bool:
-        return fabric not in self._led and fabric in self._store.inventory.topologies
+    def planes(self, fabric: str, switch: str | None = None) -> list[int]:
+        """Returns a fabric's planes, or only that of one of its Switches."""
+        if not (topology := self._store.inventory.topologies.get(fabric)):
+            return []
+        found = topology.switches.get(switch or "")
+        return [found.spec.plane] if found else [*topology.planes] or [0]
+
+    def _led_here(self, fabric: str) -> list[LeaderState]:
+        return [led for led in self._led if led.planner.topology.fabric.name == fabric]
 
     def fabrics(self, namespace: str | None) -> list[str]:
         if namespace:
@@ -82,7 +89,7 @@ class ClusterViews:
         store, is_stale = self._store, not self._is_current()
         stored = store.objects.get(Ref("Fabric", fabric))
         objects = {ref: item for ref, item in store.objects.items() if item.fabric == fabric}
-        return Snapshot(stored, objects, store.inventory, self._led.get(fabric), is_stale)
+        return Snapshot(stored, objects, store.inventory, self._led_here(fabric), is_stale)
 
     async def _wiring(self, fabric: str) -> Wiring | None:
         topologies = self._store.inventory.topologies

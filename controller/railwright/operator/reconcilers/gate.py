@@ -25,7 +25,6 @@ from railwright.operator.sources.pods import GATE, Pod, nudge_patch, release_pat
 from railwright.operator.sources.workloads import Workloads
 from railwright.operator.status import record_event, warn_pod
 from railwright.planner.model import Condition, Ready, Refused
-from railwright.topology.cabling import PortId
 
 EXPLAIN_SECONDS = 3.0
 """How long a pod waits before it is told why. Most start sooner, and so cost only one patch."""
@@ -81,21 +80,6 @@ class Gate:
         """Whether one of its pods has yet to pass the gate, with or without its release."""
         return any(uid in self._waits for member in intent.spec.members for uid in member.pods)
 
-    def unstarted_ports(self, intent: FabricIntent) -> frozenset[PortId]:
-        """Returns the ports of nodes on which the intent's pods have all ended or never started."""
-
-        def is_idle(uid: str) -> bool:
-            if not (pod := self.workloads.pods.get(uid)):
-                return False
-            return pod.life == "Ended" or (self._fabric in pod.held_by and not pod.may_have_run)
-
-        return frozenset(
-            port
-            for member in (intent.spec.members if intent.is_derived else ())
-            if member.pods and not member.quarantine and all(map(is_idle, member.pods))
-            for port in self.conditions.topology.ports_of(member.node)
-        )
-
     def topology_changed(self) -> None:
         for pod in self.workloads.pods.values():
             self.on_pod(pod, has_gone=False)
@@ -132,7 +116,9 @@ class Gate:
             self.held.add(uid)
         self.work.add([uid])
 
-    def on_condition(self, intent: FabricIntent, condition: Condition, *, is_valid: bool) -> None:
+    def on_condition(
+        self, intent: FabricIntent, condition: Condition | None, *, is_valid: bool
+    ) -> None:
         """Takes an intent's condition. It is for this exact version, so covers the pods listed."""
         uids = self.conditions.take(intent, condition, self._waits.keys(), is_valid=is_valid)
         self.work.add(uids)
@@ -141,7 +127,7 @@ class Gate:
             if is_ready and not wait.is_intent_ready:
                 self.priority.begin(Rank.RELEASE, (self._fabric, uid))
             wait.is_intent_ready = is_ready
-        if intent.is_derived and self.conditions.may_be_exposed(condition):
+        if intent.is_derived and self.conditions.may_be_exposed(intent, condition):
             self.withdrawals.add_after(intent.ref, WITHDRAW_SECONDS)
 
     def _record_time(self, pod: Pod, wait: _Wait) -> None:

@@ -2,37 +2,30 @@
 
 from collections.abc import Set
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from railwright.api.base import Ref
-from railwright.api.intent import FabricIntent, Member
+from railwright.api.intent import FabricIntent
 from railwright.api.reasons import Reason
 from railwright.k8s.store import Store
-from railwright.operator.reconcilers.intrusions import Intrusions
 from railwright.operator.reconcilers.job_intents import JobIntents
+from railwright.operator.reconcilers.member_conditions import (
+    MAY_START,
+    MemberCondition,
+    MemberConditions,
+)
+from railwright.operator.shards.intent_reports import IntentReports, OtherPlanes
 from railwright.operator.sources.pods import Pod
 from railwright.operator.sources.workloads import Workloads
 from railwright.planner.model import Condition, Ready, Refused, Waiting
 from railwright.planner.planner import Planner
-from railwright.planner.status.pods import exposure, startable
 from railwright.topology.cabling import PortId
 from railwright.topology.inventory import CLOSED, Inventory, takes_no_new_job
 from railwright.topology.node_names import NodeNames
 from railwright.topology.owners import NO_OWNER
 from railwright.topology.topology import Topology
 
-_MAY_START = Ready(Reason.ISOLATED, "")
 _GATHERING = Waiting(Reason.GATHERING, "waiting for its job's other pods")
-_REPAIRING = Waiting(Reason.PROGRAMMING, "a switch's rules are being repaired")
-_OLD_RULE = Waiting(
-    Reason.HANDOVER, "an old rule has come back to a port that its owner has or had"
-)
 _EDITED = Waiting(Reason.PROGRESSING, "an edit of the resources is being read")
-
-
-class _PodCondition(NamedTuple):
-    condition: Condition
-    ports: set[PortId]
 
 
 @dataclass(eq=False)
@@ -41,22 +34,21 @@ class GateConditions:
     store: Store
     workloads: Workloads
     planner: Planner
+    members: MemberConditions
+    other_planes: OtherPlanes
     job_intents: JobIntents
 
     def __post_init__(self) -> None:
         self.intent_of = self.job_intents.intent_of
-        self.overridden: set[str] = set()
-        """Intents whose condition was overridden. Any event from a switch reconciles them again."""
-        self._intrusions = Intrusions(self.store, self.workloads, self.planner)
         self._inventory = self.store.inventory
-        self._by_pod: dict[str, _PodCondition] = {}
+        self._by_pod: dict[str, MemberCondition] = {}
         self._on_invalid_switch: dict[str, Ref] = {}
         """Nodes on an invalid Switch. Their ports may have any owner's permit rules."""
         self._names_on_invalid_switch = NodeNames(())
 
     @property
     def topology(self) -> Topology:
-        return self.planner.topology
+        return self.planner.topology.whole
 
     def topology_changed(self, inventory: Inventory) -> None:
         self._inventory = inventory
@@ -70,34 +62,18 @@ class GateConditions:
         self._by_pod.pop(uid, None)
 
     def take(
-        self, intent: FabricIntent, condition: Condition, waiting: Set[str], *, is_valid: bool
+        self,
+        intent: FabricIntent,
+        condition: Condition | None,
+        waiting: Set[str],
+        *,
+        is_valid: bool,
     ) -> list[str]:
         """Records an intent's condition for the waiting pods that it lists, and returns them."""
-        key = intent.ref.key
-        was_overridden = key in self.overridden
-        # A claim that was Ready stays so without its peers' permits.
-        if is_repairing := was_overridden and isinstance(condition, Ready):
-            condition = _REPAIRING
-        self.overridden.discard(key)
         members = [member for member in intent.spec.members if not waiting.isdisjoint(member.pods)]
-        is_served = isinstance(condition, Ready) or condition.reason == Reason.AUDITING
-        asks_by_port = members and is_valid and not is_served
-        clear = startable(self.planner, key) if asks_by_port else ()
-        # Check now: the old rule may be gone when the gate looks, with the repair unfinished.
-        intrusion = self.intrusion(key)
-        taken: dict[str, _PodCondition] = {}
-        for member in members:
-            ports = self._ports(member)
-            passes = is_served or bool(ports and ports.issubset(clear))
-            if intrusion or (was_overridden and not passes):
-                self.overridden.add(key)
-            if passes:
-                told = intrusion or _MAY_START
-            else:
-                exposed = self._exposure_of(key, ports) if is_repairing else None
-                told = exposed or condition.as_told_to_tenant
-            known = _PodCondition(told, ports)
-            taken |= dict.fromkeys(waiting & {*member.pods}, known)
+        found = self.members.of(intent.ref.key, condition, members, is_valid=is_valid)
+        pairs = zip(members, found, strict=True)
+        taken = {uid: known for member, known in pairs for uid in member.pods if uid in waiting}
         self._by_pod |= taken
         return [*taken]
 
@@ -113,15 +89,18 @@ class GateConditions:
             tenant = self._inventory.tenants.get(pod.namespace)
             if is_counted and may_be_new and takes_no_new_job(tenant):
                 return known.condition if known else _GATHERING
-            return _MAY_START if is_current else _EDITED
+            return MAY_START if is_current else _EDITED
         if not (ref and known):
             return self.job_intents.failure_of(pod) or _GATHERING
         if not isinstance(known.condition, Ready):
             return known.condition
-        claim = self.planner.allocator.claims.get(ref.key)
-        if claim and claim.owner == NO_OWNER and not is_current:
+        claim, intent = self.planner.allocator.claims.get(ref.key), self.store.intent(ref)
+        if not intent:
+            return _GATHERING
+        if (claim or intent.status).owner == NO_OWNER and not is_current:
             return _EDITED  # The edit may create its Tenant.
-        return self._exposure(pod, ref.key, known.ports) or _MAY_START
+        exposure = self._exposure(pod, ref.key, known.ports)
+        return exposure or self._reports(intent).hold_on(pod.node, pod.uid) or MAY_START
 
     def reason_to_withdraw(self, pod: Pod) -> Condition | None:
         """Returns why to withdraw an unstarted pod's release. A new leader reads switches first."""
@@ -130,37 +109,28 @@ class GateConditions:
         ref, known = self.intent_of(pod), self._by_pod.get(pod.uid)
         if not ref:
             return _GATHERING
-        return self._exposure(pod, ref.key, known.ports) if known else None
+        if not (known and (intent := self.store.intent(ref))):
+            return None
+        exposure = self._exposure(pod, ref.key, known.ports)
+        return exposure or self._reports(intent).exposures.get(pod.node)
 
-    def may_be_exposed(self, condition: Condition) -> bool:
+    def may_be_exposed(self, intent: FabricIntent, condition: Condition | None) -> bool:
         """A cheap check. If False, no running pod of an intent with this condition is exposed."""
-        is_sure = isinstance(condition, Ready) and not self.planner.open_leaves.unread
-        return self.topology.enforces and not is_sure
+        return self.members.may_be_exposed(condition) or bool(self._reports(intent).exposures)
 
     def exposures(self, intent: FabricIntent) -> dict[str, Condition]:
         """Returns why each of an intent's exposed pods is exposed, by pod UID."""
-        members = intent.spec.members if self.topology.enforces else ()
-        found: dict[str, Condition] = {}
-        for member in members:
-            if condition := self._exposure_of(intent.ref.key, self._ports(member)):
-                found |= dict.fromkeys(member.pods, condition)
-        return found
+        members = intent.spec.members
+        found = self._reports(intent).exposures | self.members.exposures(intent.ref.key, members)
+        return {uid: found[m.node] for m in members if m.node in found for uid in m.pods}
 
-    def intrusion(self, key: str) -> Condition | None:
-        claim = self.planner.allocator.claims.get(key)
-        is_found = claim and claim.owner != NO_OWNER and self._intrusions.by(claim.owner)
-        return _OLD_RULE if is_found else None
-
-    def _exposure_of(self, key: str, ports: set[PortId]) -> Condition | None:
-        """It is written to a tenant's pod, so it must name no other tenant."""
-        found = exposure(self.planner, key, ports)
-        return found and found.as_told_to_tenant
+    def _reports(self, intent: FabricIntent) -> IntentReports:
+        return self.other_planes.of(intent, self.topology)
 
     def _exposure(self, pod: Pod, key: str, ports: set[PortId]) -> Condition | None:
         """An exposure replaces the pod's condition, since its repair may leave permit rules due."""
-        if condition := self._exposure_of(key, ports) or self.intrusion(key):
-            self._by_pod[pod.uid] = _PodCondition(condition, ports)
-            self.overridden.add(key)
+        if condition := self.members.override(key, ports):
+            self._by_pod[pod.uid] = MemberCondition(condition, ports)
         return condition
 
     def _node_problem(self, pod: Pod) -> Condition | None:
@@ -183,12 +153,3 @@ class GateConditions:
             and any(topology.mode_of(leaf) == "Enforce" for leaf in leaves)
             and (self.intent_of(pod) is not None or not self.job_intents.is_off_fabric(pod))
         )
-
-    def _ports(self, member: Member) -> set[PortId]:
-        topology = self.topology
-        return {
-            port
-            for port in topology.ports_of(member.node)
-            if topology.switches[port.switch].spec.forwards
-            and (member.nics is None or topology.ports[port].peer.nic in member.nics)
-        }

@@ -1,7 +1,12 @@
-"""Turns a fabric's intents into claims, and records their ports and conditions in their status."""
+"""Turns a fabric's intents into claims on one shard's switches, and decides which ports to record.
 
+What goes in an intent's status is up to a subclass: `intent_status` for the fabric's leader, and
+`shards/plane_intents` for another plane's.
+"""
+
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import monotonic
 from typing import NamedTuple
 
@@ -10,23 +15,23 @@ from railwright.api.intent import FabricIntent
 from railwright.api.reasons import STARTING, Reason
 from railwright.common.text import counted, listed
 from railwright.executor.priority import LONGEST_SECONDS, Priority, Rank
-from railwright.hosts.distance import advice_for
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import INTENT, Store, Stored
 from railwright.k8s.work_queue import WorkQueue
-from railwright.operator.reconcilers.gate import Gate
-from railwright.operator.reconcilers.runs import Runs
+from railwright.operator.reconcilers.member_conditions import MemberConditions
 from railwright.operator.reconcilers.waiters import Waiters
-from railwright.operator.status import FINALIZER, publish, refused_for
+from railwright.operator.shards.shard import Shard
+from railwright.operator.status import FINALIZER, refused_for
 from railwright.planner.model import Condition, Ready, Record, Refused, Waiting
 from railwright.planner.planner import Planner
 from railwright.planner.ports.records import to_record
 from railwright.planner.status import awaited, tuned
 from railwright.planner.status.health import ISOLATION_OPEN
+from railwright.topology.cabling import PortId
 from railwright.topology.claims import Claim, Resolution, as_holdings
 from railwright.topology.inventory import Inventory
-from railwright.topology.job_footprint import Footprint
 from railwright.topology.owners import NO_OWNER
+from railwright.topology.topology import Topology
 
 RECHECK_SECONDS = 1.0
 """How often an intent looks at news that cannot end its wait, but may free some of its pods."""
@@ -38,14 +43,26 @@ class _Resolved(NamedTuple):
     resolution: Resolution
 
 
+class Outcome(NamedTuple):
+    """What one shard finds for an intent."""
+
+    ready: Condition | None
+    """None if the intent's ports are all in other shards."""
+    is_valid: bool
+    record: Record | None
+    is_changed: bool
+    """Whether `record` differs from `known`."""
+    known: Record | None
+    """What was recorded before."""
+
+
 @dataclass(eq=False)
-class Intents:
-    fabric: str
+class Intents(ABC):
+    shard: Shard
     store: Store
     inventory: Inventory
     planner: Planner
-    gate: Gate
-    runs: Runs
+    members: MemberConditions
     priority: Priority
     wake: Callable[[set[str]], None]
     bypasses: Callable[[], str]
@@ -57,6 +74,32 @@ class Intents:
         self._waiters = Waiters()
         self._reconciled_at: dict[str, float] = {}
         self._deferred_since: dict[str, float] = {}
+        self._unwritten: set[str] = set()
+        """The intents whose last write has not succeeded. Another shard's may have come first."""
+        self.fabric = self.shard.fabric
+
+    @abstractmethod
+    async def _report(self, stored: Stored, intent: FabricIntent, outcome: Outcome) -> bool:
+        """Writes the status, and returns whether that now has the outcome's record."""
+
+    @abstractmethod
+    def _has_waiting_pods(self, intent: FabricIntent) -> bool: ...
+
+    def _has_news(self, last: FabricIntent, intent: FabricIntent) -> bool:
+        """Whether a change to the status alone may let pods start."""
+        return False
+
+    async def _add_finalizer(self, stored: Stored) -> None:
+        self._unwritten.add(stored.ref.key)  # The fabric's leader adds it.
+
+    @property
+    def _whole(self) -> Topology:
+        return self.inventory.topologies[self.fabric]
+
+    def claim_of(self, key: str) -> Claim | None:
+        """Returns an intent's claim in every plane."""
+        found = self._resolved.get(key)
+        return found.resolution.claim if found and not found.intent.has_ended else None
 
     def claims(self, inventory: Inventory) -> dict[str, Claim]:
         """Returns every intent's claim under a new inventory."""
@@ -75,9 +118,10 @@ class Intents:
             self.wake(self.planner.set_claims({key: claim}))
         intent = self._intent(key)
         if claim == was and last and intent and intent.spec is last.intent.spec:
-            self.work.add([key], Rank.ROUTINE)
+            is_awaited = key in self._unwritten or self._has_news(last.intent, intent)
+            self.work.add([key], self._rank(key) if is_awaited else Rank.ROUTINE)
         elif intent:
-            gains = claim and not (was and claim.ports < was.ports)
+            gains = self.claim_of(key) and not (claim and was and claim.ports < was.ports)
             rank = Rank.RELEASE if gains else Rank.REVOCATION
             self.priority.begin(rank, intent.ref)
             self.work.add([key], rank)
@@ -99,6 +143,9 @@ class Intents:
             else:
                 self._recheck(key, Rank.REVOCATION)
 
+    def reconsider_starting(self) -> None:
+        self.work.add(key for key in self._resolved if self._rank(key) is Rank.RELEASE)
+
     def _add(self, keys: Iterable[str]) -> None:
         for key in keys:
             self.work.add([key], self._rank(key))
@@ -110,15 +157,16 @@ class Intents:
     def _rank(self, key: str) -> Rank:
         """Returns the rank of what an intent waits for, if anything."""
         allocator, intent = self.planner.allocator, self._intent(key)
-        if key not in allocator.claims:
+        if not self.claim_of(key):
             return Rank.REVOCATION
-        if key not in allocator.released or (intent and self.gate.has_waiting_pods(intent)):
+        is_new = key in allocator.claims and key not in allocator.released
+        if is_new or (intent and self._has_waiting_pods(intent)):
             return Rank.RELEASE
         return Rank.REVOCATION if key in self._waiters else Rank.ROUTINE
 
     def _note_unstarted(self, key: str) -> None:
         intent = self._intent(key)
-        ports = self.gate.unstarted_ports(intent) if intent else frozenset()
+        ports = self.members.unstarted_ports(intent) if intent else frozenset()
         self.wake(self.planner.set_unstarted(key, ports))
 
     def _intent(self, key: str) -> FabricIntent | None:
@@ -131,23 +179,42 @@ class Intents:
         last = self._resolved.pop(key, None)
         is_new = (last and last.intent.metadata.uid) != (intent and intent.metadata.uid)
         if is_new:
-            held = self.inventory.held_ports(intent) if intent else None
+            held = self._own(self.inventory.held_ports(intent)) if intent else None
             record = Record(intent.status.owner, held) if intent and held else None
             self._set_record(key, record)
         if intent is None:
-            self._waiters.discard(key)
-            self._reconciled_at.pop(key, None)
-            self._deferred_since.pop(key, None)
-            self._end_work(key, Rank.RELEASE, Rank.REVOCATION)
+            self._forget(key)
             return None
         is_same = last and not is_new and self._resolves_as(last, intent)
         resolution = last.resolution if last and is_same else self.inventory.resolve(intent)
         self._resolved[key] = _Resolved(self.inventory, intent, resolution)
-        claim = None if intent.has_ended else resolution.claim
+        whole = self.claim_of(key)
+        claim = whole and self._own_part(intent, whole)
         was_released = is_new and intent.is_ready
         if was_released and claim and claim.ports <= self.inventory.held_ports(intent):
             self.planner.mark_released(key, claim)
         return claim
+
+    def _forget(self, key: str) -> None:
+        self._waiters.discard(key)
+        self._unwritten.discard(key)
+        self._reconciled_at.pop(key, None)
+        self._deferred_since.pop(key, None)
+        self._end_work(key, Rank.RELEASE, Rank.REVOCATION)
+
+    def _own(self, ports: frozenset[PortId]) -> frozenset[PortId]:
+        """Leaves out other planes' ports. A switch that has no Switch may be in any plane."""
+        if not self.shard.is_split:
+            return ports
+        switches, plane = self._whole.switches, self.shard.plane_in(self._whole)
+        leaves = {port.switch for port in ports} & switches.keys()
+        others = {leaf for leaf in leaves if switches[leaf].spec.plane != plane}
+        return frozenset(port for port in ports if port.switch not in others)
+
+    def _own_part(self, intent: FabricIntent, claim: Claim) -> Claim | None:
+        if len(ports := self._own(claim.ports)) == len(claim.ports):
+            return claim
+        return replace(claim, ports=ports) if ports else None
 
     def _resolves_as(self, last: _Resolved, intent: FabricIntent) -> bool:
         """Whether only the status has changed, in a way that cannot change the resolution.
@@ -182,47 +249,34 @@ class Intents:
         self._note_unstarted(key)
         stored = self.store.objects[intent.ref]
         if FINALIZER not in intent.metadata.finalizers and not stored.deleting:
-            await self.store.set_finalizer(stored, FINALIZER, present=True)
-            self._add([key])
+            await self._add_finalizer(stored)
             return
         # The Planner must never assume that more is recorded than is. So it is told of removed
         # ports before the status is written, and of added ports afterwards.
         record = to_record(key, planner.allocator)
         known = planner.allocator.references.records.get(key)
         leaving = self._leaving_switches(record, known)
-        if record and leaving:
-            ports = frozenset(
-                p for p in record.ports if p.switch not in leaving or (known and p in known.ports)
-            )
+        if record:
+            ports = self._own(record.ports)
+            if leaving:
+                had = known.ports if known else ()
+                ports = frozenset(p for p in ports if p.switch not in leaving or p in had)
             record = Record(record.owner, ports) if ports else None
         kept = known.ports & record.ports if known and record else None
         self._set_record(key, Record(known.owner, kept) if known and kept else None)
-        if stored.deleting and intent.has_ended and not record:
-            self._end_work(key, Rank.RELEASE, Rank.REVOCATION)
-            if seconds := self.runs.seconds_to_keep(intent):
-                self.work.add_after(key, seconds, Rank.ROUTINE)
-            else:
-                await self.store.set_finalizer(stored, FINALIZER, present=False)
-            return
         ready = self._condition(key, record)
         if leaving:
             message = f"{listed(leaving)} is being deleted, and takes no new job"
             ready = Refused(Reason.SWITCH_DELETED, message)
         claim = planner.allocator.claims.get(key)
         is_valid = bool(claim) and not leaving and not self._resolved[key].resolution.errors
-        self.gate.on_condition(intent, ready, is_valid=is_valid)
-        if isinstance(ready, Ready) and planner.allocator.is_unstarted(key):
-            ready = self.gate.conditions.intrusion(key) or ready
         self._wait(key, ready, record)
-        # The last reads may predate the removal of the deny rules.
-        is_outdated = planner.topology.is_open and isinstance(ready, Ready)
-        shown = ISOLATION_OPEN if is_outdated else _as_shown(intent, ready)
-        if record == known and not _is_urgent(intent, shown):
-            since = self._deferred_since.setdefault(key, monotonic())
-            if self.priority.seconds_to_defer(since):
-                self.work.add([key], Rank.ROUTINE)
-                return
-        await publish(self.store, stored, shown, self._fields(key, record), tuned=self._tuned(key))
+        self._unwritten.add(key)
+        outcome = Outcome(ready, is_valid, record, record != known, known)
+        is_written = await self._report(stored, intent, outcome)
+        self._unwritten.discard(key)
+        if not is_written:
+            return
         self._deferred_since.pop(key, None)
         if (now := self._intent(key)) and now.metadata.uid == intent.metadata.uid:
             self._set_record(key, record)
@@ -231,13 +285,45 @@ class Intents:
                 # An intent that has ended may be waiting for this one to take over its ports.
                 self.on_switches({port.switch for port in record.ports} if record else ())
 
-    def _wait(self, key: str, ready: Condition, record: Record | None) -> None:
+    def _defers(self, key: str) -> bool:
+        """Puts off a write that nothing waits for, while more urgent work is under way."""
+        since = self._deferred_since.setdefault(key, monotonic())
+        if is_deferred := bool(self.priority.seconds_to_defer(since)):
+            self.work.add([key], Rank.ROUTINE)
+        return is_deferred
+
+    def _as_shown(self, key: str, ready: Condition | None) -> Condition | None:
+        if isinstance(ready, Ready) and self.planner.allocator.is_unstarted(key):
+            ready = self.members.intrusion(key) or ready
+        # The last reads may predate the removal of the deny rules.
+        return (
+            ISOLATION_OPEN if self.planner.topology.is_open and isinstance(ready, Ready) else ready
+        )
+
+    def _recorded(self, intent: FabricIntent, outcome: Outcome) -> Json:
+        """Returns the status's `owner` and `holdings`, with other shards' ports as they are."""
+        record, theirs = outcome.record, frozenset[PortId]()
+        if self.shard.is_split:
+            held, switches = self.inventory.held_ports(intent), self._whole.switches
+            # A switch that is unknown here may be one that another shard has just recorded.
+            ours = {port for port in self._own(held) if port.switch in switches}
+            theirs = held.difference(
+                ours, outcome.known.ports & self._own(held) if outcome.known else ()
+            )
+        owned = record or self.claim_of(intent.ref.key)
+        owner = owned.owner if owned else None
+        if theirs and not (record and intent.status.owner == NO_OWNER):
+            owner = intent.status.owner
+        ports = theirs | record.ports if record else theirs
+        return {"owner": owner, "holdings": as_holdings(ports) if ports else None}
+
+    def _wait(self, key: str, ready: Condition | None, record: Record | None) -> None:
         """Notes the switches whose news could make an intent Ready, or free its former ports."""
         claim = self.planner.allocator.claims.get(key)
         former = record.ports - (claim.ports if claim else frozenset()) if record else frozenset()
         if not former:
             self._end_work(key, Rank.REVOCATION)
-        if isinstance(ready, Ready) or ready.reason not in STARTING:
+        if not ready or isinstance(ready, Ready) or ready.reason not in STARTING:
             self._end_work(key, Rank.RELEASE)
         if claim and not isinstance(ready, Ready):
             self._waiters.add(key, awaited.for_release(self.planner, key))
@@ -252,9 +338,9 @@ class Intents:
         stored = {p.switch: self.store.objects.get(Ref("Switch", p.switch)) for p in new}
         return sorted(name for name, switch in stored.items() if not switch or switch.deleting)
 
-    def _condition(self, key: str, record: Record | None) -> Condition:
+    def _condition(self, key: str, record: Record | None) -> Condition | None:
         resolution, planner = self._resolved[key].resolution, self.planner
-        if key not in planner.allocator.claims and record:
+        if not self.claim_of(key) and record:
             unread = listed(sorted(planner.allocator.references.unknown_leaves(record.owner)))
             why = f"rules may still refer to {counted(len(record.ports), 'port')}"
             if unread:
@@ -262,8 +348,12 @@ class Intents:
             return Waiting(Reason.REVOKING, why)
         if error := refused_for(resolution.errors):
             return error
+        return self._claim_condition(key)
+
+    def _claim_condition(self, key: str) -> Condition | None:
+        resolution, planner = self._resolved[key].resolution, self.planner
         if key not in planner.allocator.claims:
-            return Waiting(Reason.REVOKING, "it claims nothing")
+            return None if self.claim_of(key) else Waiting(Reason.REVOKING, "it claims nothing")
         condition = planner.claim_status(key)
         if isinstance(condition, Ready):
             planner.mark_released(key, planner.allocator.claims[key])
@@ -275,52 +365,16 @@ class Intents:
             return condition.reworded(after=f"; {skipped}")
         return condition
 
+    @staticmethod
+    def _is_tunable(claim: Claim) -> bool:
+        return not claim.standing and claim.owner != NO_OWNER
+
     def _tuned(self, key: str) -> Condition | None:
         claim = self.planner.allocator.claims.get(key)
-        if not claim or claim.standing or claim.owner == NO_OWNER:
+        if not claim or not self._is_tunable(claim):
             return None
         error = self._resolved[key].resolution.profile_error
         if error and self.planner.topology.fabric.spec.tuning == "Disabled":
             message = f"the Fabric's tuning is Disabled; {error.message}"
             return Refused(Reason.TUNING_DISABLED, message)
         return refused_for([error] if error else []) or tuned.of_tuning(self.planner, key)
-
-    def _fields(self, key: str, record: Record | None) -> Json:
-        claim = self.planner.allocator.claims.get(key)
-        profile, owned = claim and claim.profile, record or claim
-        return {
-            "owner": owned.owner if owned else None,
-            "holdings": as_holdings(record.ports) if record else None,
-            "ports": len(self.planner.allocator.due_to(claim)) if claim else 0,
-            "claim": str(Footprint.of(self.planner.topology, claim.ports)) if claim else None,
-            "profile": profile.name if profile else None,
-            "loadBalancing": (claim and tuned.mode_of(self.planner, key)) or None,
-            "sites": (claim and advice_for(self.planner.topology, claim)) or None,
-        }
-
-
-def _is_urgent(intent: FabricIntent, shown: Condition) -> bool:
-    """Whether a status that records no other ports must be written although pods are starting."""
-    was_ready = any(c.type == "Ready" and c.status == "True" for c in intent.status.conditions)
-    if not intent.status.conditions or (was_ready and not isinstance(shown, Ready)):
-        return True
-    if intent.is_derived and not intent.spec.standing:
-        return False  # Its pods wait for their annotations, and not for this.
-    is_current = intent.status.observed_generation == intent.metadata.generation
-    return not is_current or was_ready != isinstance(shown, Ready)
-
-
-def _as_shown(intent: FabricIntent, condition: Condition) -> Condition:
-    """Replaces a Ready condition with one that asks for action, if any is needed."""
-    members = intent.spec.members
-    if not isinstance(condition, Ready):
-        return condition
-    if intent.was_pruned:
-        hint = "once the job has ended, patch spec.members to []"
-        message = f"a GitOps tool deleted it, and it keeps its ports; {hint}"
-        return Ready(Reason.DELETION_HELD, message)
-    if lost := listed(member.node for member in members if member.quarantine):
-        hint = "reboot it, or check that nothing runs and use `railwright quarantine release`"
-        kind = Ready if any(member.pods for member in members) else Refused
-        return kind(Reason.QUARANTINED, f"a lost pod may still be running on {lost}; {hint}")
-    return condition

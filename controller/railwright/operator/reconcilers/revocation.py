@@ -4,7 +4,7 @@ The pending revocation is written to the Fabric's status before the Planner is g
 because the intents' statuses, from which it is computed, change afterwards.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from railwright.api.base import Ref
@@ -14,7 +14,7 @@ from railwright.api.reasons import Reason
 from railwright.api.revocation import RevocationStatus, ServiceInUse
 from railwright.common.text import counted, listed
 from railwright.isolation.names import ALLOW_OWNER
-from railwright.k8s.store import Store
+from railwright.k8s.store import INTENT, Store
 from railwright.planner.approval import Approval, Risk
 from railwright.planner.model import Condition, Refused
 from railwright.planner.ports.allocator import PortAllocator
@@ -78,8 +78,20 @@ async def spared_owners(fabric: str, store: Store, inventory: Inventory) -> froz
     if after.model_dump() != before.model_dump():
         status = {"revocation": after.model_dump(by_alias=True, exclude_none=True)}
         await store.patch(stored, {"status": status}, subresource="status")
-    owners = frozenset(jobs[key].status.owner for key in after.intents)
-    return owners | {ALLOW_OWNER} if ALLOWED in after.losses else owners
+    return _owners(after, (jobs[key] for key in after.intents))
+
+
+def recorded_spared_owners(fabric: str, store: Store) -> frozenset[str]:
+    """Returns the same owners from the Fabric's status, as far as this replica's cache shows it."""
+    recorded = store.status(Ref("Fabric", fabric)).get("revocation", {})
+    status = RevocationStatus.model_validate(recorded)
+    intents = (store.intent(Ref.from_key(INTENT.kind, key)) for key in status.intents)
+    return _owners(status, filter(None, intents))
+
+
+def _owners(status: RevocationStatus, jobs: Iterable[FabricIntent]) -> frozenset[str]:
+    owners = frozenset(job.status.owner for job in jobs)
+    return owners | {ALLOW_OWNER} if ALLOWED in status.losses else owners
 
 
 class _Edit:

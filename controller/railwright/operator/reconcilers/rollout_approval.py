@@ -19,15 +19,15 @@ class Decision:
 class RolloutApprover:
     """Records a hash as used before acting on it, so that a restart cannot use it again."""
 
-    def __init__(self, batches: Batches, status: Json, wake: Callable[[set[str]], None]) -> None:
+    def __init__(self, batches: Batches, paused: str, wake: Callable[[set[str]], None]) -> None:
         self._batches = batches
         self._wake = wake
-        if paused := status.get("rollout", {}).get("paused"):
+        if paused:
             batches.rollout_state.pause(paused)
 
-    def decide(self, policy: RolloutPolicy, status: Json) -> Decision:
+    def decide(self, policy: RolloutPolicy, used: str) -> Decision:
         """Returns the Fabric's `status.rollout`, and the plan that `policy` approves, if any."""
-        state, used = self._batches.rollout_state, status.get("rollout", {}).get("spent", "")
+        state = self._batches.rollout_state
         if policy.approve != used:
             state.withdraw_plan()  # Removing the hash stops what it allowed.
         proposal = self._batches.proposal(used)

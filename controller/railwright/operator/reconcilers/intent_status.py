@@ -1,0 +1,129 @@
+"""The fabric's leader's part in reconciling an intent: its pods, conditions and finalizer."""
+
+from dataclasses import dataclass
+from time import monotonic
+
+from railwright.api.intent import FabricIntent
+from railwright.api.reasons import Reason
+from railwright.common.text import listed
+from railwright.executor.priority import Rank
+from railwright.hosts.distance import advice_for
+from railwright.k8s.kinds import Json
+from railwright.k8s.store import Stored
+from railwright.operator.reconcilers.gate import Gate
+from railwright.operator.reconcilers.intents import RECHECK_SECONDS, Intents, Outcome
+from railwright.operator.reconcilers.run_reports import ReportedRuns
+from railwright.operator.shards.intent_reports import IntentReports, in_all_planes
+from railwright.operator.status import FINALIZER, publish
+from railwright.planner.model import Condition, Ready, Refused, Waiting
+from railwright.planner.status import tuned
+from railwright.topology.job_footprint import Footprint
+
+
+@dataclass(eq=False)
+class FabricIntents(Intents):
+    gate: Gate
+    runs: ReportedRuns
+
+    def _has_waiting_pods(self, intent: FabricIntent) -> bool:
+        return self.gate.has_waiting_pods(intent)
+
+    def _has_news(self, last: FabricIntent, intent: FabricIntent) -> bool:
+        return last.status.planes != intent.status.planes
+
+    def _forget(self, key: str) -> None:
+        super()._forget(key)
+        self.gate.conditions.other_planes.forget(key)
+
+    async def _add_finalizer(self, stored: Stored) -> None:
+        await self.store.set_finalizer(stored, FINALIZER, present=True)
+        self._add([stored.ref.key])
+
+    async def _report(self, stored: Stored, intent: FabricIntent, outcome: Outcome) -> bool:
+        key, plane = intent.ref.key, self.shard.plane_in(self._whole)
+        reports, claim = (
+            self.gate.conditions.other_planes.of(intent, self._whole),
+            self.claim_of(key),
+        )
+        by_plane = reports.conditions(claim, is_starting=self._has_waiting_pods(intent))
+        if is_over := stored.deleting and intent.has_ended and not outcome.record:
+            if not by_plane:
+                await self._finish(stored, intent)
+                return False
+            if (
+                left := self._deferred_since.setdefault(key, monotonic())
+                + RECHECK_SECONDS
+                - monotonic()
+            ) > 0:
+                self.work.add_after(key, left, Rank.ROUTINE)  # The others are usually as quick.
+                return False
+        else:
+            self.gate.on_condition(intent, outcome.ready, is_valid=outcome.is_valid)
+            own = self._as_shown(key, outcome.ready)
+            if own and (claim or outcome.record or not by_plane):
+                by_plane[plane] = own
+        ready = (
+            in_all_planes(by_plane) if by_plane else Waiting(Reason.REVOKING, "it claims nothing")
+        )
+        shown = _with_action(intent, ready)
+        is_changed = outcome.is_changed and not is_over
+        if not (is_changed or _is_urgent(intent, shown)) and self._defers(key):
+            return False
+        fields = self._recorded(intent, outcome) | self._fields(key, reports)
+        await publish(self.store, stored, shown, fields, tuned=self._all_tuned(key, reports))
+        return True
+
+    async def _finish(self, stored: Stored, intent: FabricIntent) -> None:
+        if seconds := self.runs.seconds_to_keep(intent):
+            self.work.add_after(intent.ref.key, seconds, Rank.ROUTINE)
+        else:
+            await self.store.set_finalizer(stored, FINALIZER, present=False)
+
+    def _all_tuned(self, key: str, reports: IntentReports) -> Condition | None:
+        if not (claim := self.claim_of(key)) or not self._is_tunable(claim):
+            return None
+        by_plane = dict(reports.tuned(claim))
+        if own := self._tuned(key):
+            by_plane[self.shard.plane_in(self._whole)] = own
+        return in_all_planes(by_plane) if by_plane else None
+
+    def _fields(self, key: str, reports: IntentReports) -> Json:
+        allocator, whole, claim = self.planner.allocator, self._whole, self.claim_of(key)
+        own, others = allocator.claims.get(key), reports.by_plane.values() if claim else ()
+        modes = [own and tuned.mode_of(self.planner, key), *(r.load_balancing for r in others)]
+        fields: Json = {
+            "ports": (len(allocator.due_to(own)) if own else 0) + sum(r.ports for r in others),
+            "claim": str(Footprint.of(whole, claim.ports)) if claim else None,
+            "profile": claim.profile.name if claim and claim.profile else None,
+            "loadBalancing": ", ".join(sorted({m for of in modes if of for m in of.split(", ")}))
+            or None,
+            "sites": (claim and advice_for(whole, claim)) or None,
+        }
+        return fields if self.shard.is_split else fields | {"planes": None}
+
+
+def _is_urgent(intent: FabricIntent, shown: Condition) -> bool:
+    """Whether a status that records no other ports must be written although pods are starting."""
+    was_ready = any(c.type == "Ready" and c.status == "True" for c in intent.status.conditions)
+    if not intent.status.conditions or (was_ready and not isinstance(shown, Ready)):
+        return True
+    if intent.is_derived and not intent.spec.standing:
+        return False  # Its pods wait for their annotations, and not for this.
+    is_current = intent.status.observed_generation == intent.metadata.generation
+    return not is_current or was_ready != isinstance(shown, Ready)
+
+
+def _with_action(intent: FabricIntent, condition: Condition) -> Condition:
+    """Replaces a Ready condition with one that asks for action, if any is needed."""
+    members = intent.spec.members
+    if not isinstance(condition, Ready):
+        return condition
+    if intent.was_pruned:
+        hint = "once the job has ended, patch spec.members to []"
+        message = f"a GitOps tool deleted it, and it keeps its ports; {hint}"
+        return Ready(Reason.DELETION_HELD, message)
+    if lost := listed(member.node for member in members if member.quarantine):
+        hint = "reboot it, or check that nothing runs and use `railwright quarantine release`"
+        kind = Ready if any(member.pods for member in members) else Refused
+        return kind(Reason.QUARANTINED, f"a lost pod may still be running on {lost}; {hint}")
+    return condition

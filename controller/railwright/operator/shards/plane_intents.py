@@ -1,0 +1,193 @@
+"""Tells the fabric's leader, in each intent's status, which pods one plane lets start."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from railwright.api.intent import FabricIntent, Member
+from railwright.api.planes import HeldMembers, IntentPlaneStatus
+from railwright.api.port_ranges import numbers_as_ranges
+from railwright.api.reasons import Reason
+from railwright.k8s.kinds import Json
+from railwright.k8s.store import Stored
+from railwright.operator.reconcilers.intents import Intents, Outcome
+from railwright.operator.reconcilers.member_conditions import ports_of
+from railwright.operator.reconcilers.runs import Runs
+from railwright.operator.shards.intent_reports import as_counters, as_reported, positions_in
+from railwright.operator.sources.pods import Pod
+from railwright.planner.model import Condition, Ready, Waiting
+from railwright.planner.status import tuned
+from railwright.topology.claims import Claim
+
+_BEHIND = Waiting(Reason.RECORDING, "its ports are being recorded before the first write")
+
+
+@dataclass(eq=False)
+class PlaneIntents(Intents):
+    runs: Runs
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._at_gate: set[str] = set()
+        self._partial: set[str] = set()
+        """The intents that have ports here which wait for a lower plane's to be recorded."""
+
+    def on_pod(self, pod: Pod, has_gone: bool) -> None:
+        if has_gone or not self._is_at_gate(pod):
+            self._at_gate.discard(pod.uid)
+        elif pod.uid not in self._at_gate:
+            self._at_gate.add(pod.uid)
+            ports, claimants = (
+                self.planner.topology.ports_of(pod.node),
+                self.planner.allocator.claimants,
+            )
+            self._add({key for port in ports for key in claimants[port]})
+
+    def _is_at_gate(self, pod: Pod) -> bool:
+        is_gated = self.fabric in pod.gated_by and bool(pod.node) and pod.life == "Alive"
+        return is_gated and (self.fabric in pod.held_by or not pod.has_passed)
+
+    def _is_waiting(self, member: Member) -> bool:
+        """A pod that is not in our cache may already be in the leader's."""
+        pods = map(self.members.workloads.pods.get, member.pods)
+        return any(not pod or self._is_at_gate(pod) for pod in pods)
+
+    def _has_waiting_pods(self, intent: FabricIntent) -> bool:
+        return any(map(self._is_waiting, intent.spec.members))
+
+    def _own_part(self, intent: FabricIntent, claim: Claim) -> Claim | None:
+        """Leaves out a waiting pod's ports until the lowest of its planes has recorded its own.
+
+        Otherwise two planes could give a contested node to different jobs, and neither would start.
+        """
+        part, whole, key = super()._own_part(intent, claim), self._whole, intent.ref.key
+        self._partial.discard(key)
+        if not part or not part.ports or not whole.writable:
+            return part if part and part.ports else None
+        held, ports = self.inventory.held_ports(intent), set(part.ports)
+        for member in filter(self._has_never_run, intent.spec.members):
+            cabled = ports_of(member, whole)
+            planes = {port: whole.switches[port.switch].spec.plane for port in cabled}
+            lowest = min(planes.values(), default=None)
+            if lowest != self.shard.plane and lowest not in map(planes.get, cabled & held):
+                ports -= cabled
+        if len(ports) == len(part.ports):
+            return part
+        self._partial.add(key)
+        return replace(part, ports=frozenset(ports)) if ports else None
+
+    def _has_never_run(self, member: Member) -> bool:
+        pods = map(self.members.workloads.pods.get, member.pods)
+        may_have_run = any(pod and pod.may_have_run for pod in pods)
+        return bool(member.pods) and not member.quarantine and not may_have_run
+
+    def _claim_condition(self, key: str) -> Condition | None:
+        return _BEHIND if key in self._partial else super()._claim_condition(key)
+
+    def _forget(self, key: str) -> None:
+        super()._forget(key)
+        self._partial.discard(key)
+
+    async def _report(self, stored: Stored, intent: FabricIntent, outcome: Outcome) -> bool:
+        key, plane = intent.ref.key, self.shard.plane
+        shown = next((r for r in intent.status.planes if r.plane == plane), None)
+        is_involved = key in self.planner.allocator.claims or outcome.record
+        if not (shown or is_involved or outcome.is_changed):
+            return True
+        report, is_urgent = self._report_on(intent, outcome, shown)
+        recorded = self._recorded(intent, outcome)
+        if report == shown and not self._differs(stored, recorded):
+            return True
+        if not (outcome.is_changed or is_urgent) and self._defers(key):
+            return False
+        reports = [r for r in intent.status.planes if r.plane != plane] + [report]
+        reports.sort(key=lambda one: one.plane)
+        planes = [one.model_dump(by_alias=True, exclude_defaults=True) for one in reports]
+        await self.store.patch(
+            stored, {"status": recorded | {"planes": planes}}, subresource="status"
+        )
+        return True
+
+    def _differs(self, stored: Stored, fields: Json) -> bool:
+        return any(stored.status.get(name) != value for name, value in fields.items())
+
+    def _report_on(
+        self, intent: FabricIntent, outcome: Outcome, shown: IntentPlaneStatus | None
+    ) -> tuple[IntentPlaneStatus, bool]:
+        """Returns the report, and whether a pod's start or safety depends on its being written."""
+        assert self.shard.plane is not None
+        key, generation = intent.ref.key, intent.metadata.generation
+        blank = IntentPlaneStatus(plane=self.shard.plane)
+        last = shown if shown and shown.observed_generation == generation else blank
+        before, waiting = positions_in(last), self._waiting_members(intent)
+        startable, held, exposed = self._judge(intent, outcome, waiting, before.startable)
+        claim, ready = self.planner.allocator.claims.get(key), self._as_shown(key, outcome.ready)
+        tuning, totals = self._tuned(key), self.runs.final_totals(intent)
+        fields = {
+            "observed_generation": generation,
+            "agreement": self.shard.agreement if startable else "",
+            "ready": ready and as_reported(ready),
+            "tuned": tuning and as_reported(tuning),
+            "startable": numbers_as_ranges(startable),
+            "held": _grouped(held, exposed),
+            "ports": len(self.planner.allocator.due_to(claim)) if claim else 0,
+            "load_balancing": tuned.mode_of(self.planner, key) if claim else "",
+            "counters": as_counters(totals) if totals else last.counters,
+        }
+        report = blank.model_copy(update=fields)
+        is_agreed = not startable or last.agreement == report.agreement
+        starts_the_same = is_agreed and before.startable & waiting.keys() == startable
+        passed = {"agreement": last.agreement, "startable": last.startable}
+        if starts_the_same and report.model_copy(update=passed) == last:
+            return last, False  # That pods have passed the gate is not worth a write.
+        was_ready = bool(shown and shown.ready and shown.ready.state == "Ready")
+        is_job = intent.is_derived and not intent.spec.standing
+        has_turned = (
+            was_ready != isinstance(ready, Ready) and bool(claim) and (was_ready or not is_job)
+        )
+        is_awaited = not is_job and last is blank
+        return report, not starts_the_same or bool(
+            exposed - before.exposed
+        ) or has_turned or is_awaited
+
+    def _waiting_members(self, intent: FabricIntent) -> dict[int, Member]:
+        return {n: m for n, m in enumerate(intent.spec.members) if self._is_waiting(m)}
+
+    def _judge(
+        self, intent: FabricIntent, outcome: Outcome, waiting: dict[int, Member], agreed: set[int]
+    ) -> tuple[set[int], dict[int, Condition], set[int]]:
+        """Returns the members that may start, why the others may not, and which are exposed."""
+        key, members = intent.ref.key, self.members
+        found = members.of(key, outcome.ready, [*waiting.values()], is_valid=outcome.is_valid)
+        startable, held, exposed = set[int](), dict[int, Condition](), set[int]()
+        for position, (condition, ports) in zip(waiting, found, strict=True):
+            passes = isinstance(condition, Ready)
+            check = members.override if passes or position in agreed else members.exposure
+            if exposure := check(key, ports) if self.planner.topology.enforces else None:
+                held[position] = exposure
+                exposed.add(position)
+            elif passes:
+                startable.add(position)
+            else:
+                held[position] = condition
+        if intent.is_derived and members.may_be_exposed(outcome.ready):
+            running = {
+                n: m for n, m in enumerate(intent.spec.members) if m.pods and n not in waiting
+            }
+            exposures = members.exposures(key, running.values())
+            late = {n: exposures[m.node] for n, m in running.items() if m.node in exposures}
+            held |= late
+            exposed.update(late)
+        return startable, held, exposed
+
+
+def _grouped(held: dict[int, Condition], exposed: set[int]) -> list[HeldMembers]:
+    """Members with one reason share the first one's message, to keep the report small."""
+    groups = defaultdict(list)
+    for position, why in sorted(held.items()):
+        groups[why.reason, position in exposed].append(position)
+    return [
+        HeldMembers(
+            members=numbers_as_ranges(own), why=as_reported(held[own[0]]), exposed=is_exposed
+        )
+        for (_, is_exposed), own in groups.items()
+    ]
