@@ -42,3 +42,20 @@ def test_routes_are_counted_only_for_the_key_that_reports_them(monkeypatch):
     assert "Ethernet0" in reader.get("COUNTERS_PORT_NAME_MAP")
     assert not counted
     assert reader.get("CRM", "STATS") == {"used": "1"}
+
+
+def test_references_are_found_alike_with_and_without_an_index():
+    config = {
+        "PORT": PORTS | {"Ethernet4": {"lanes": "4", "speed": "400000"}, "Ethernet": {}},
+        "SCHEDULER": {"S": {"type": "STRICT"}, "unused": {"type": "STRICT"}},
+        "QUEUE": {"Ethernet0|0": {"scheduler": "S"}},
+        "CABLE_LENGTH": {"AZURE": {"Ethernet4": "5m"}},
+        "ACL_TABLE": {"T": {"type": "L3", "ports": ["Ethernet4"]}},
+    }
+    indexed = Validator(Release("202605"))
+    for table in config:
+        indexed._index(config, table)
+    entry_ids = [(table, key) for table in config for key in config[table]]
+    found = {at: Validator(Release("202605")).references(config, at) for at in entry_ids}
+    assert found == {at: indexed.references(config, at) for at in entry_ids}
+    assert sorted(map(len, filter(None, found.values()))) == [1, 1, 2]

@@ -5,7 +5,17 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from itertools import chain
 
-from railwright.lab.twin.config import Changes, Config, Entry, EntryId, diff, lookup, metadata, text
+from railwright.lab.twin.config import (
+    Changes,
+    Config,
+    Entry,
+    EntryId,
+    Table,
+    diff,
+    lookup,
+    metadata,
+    text,
+)
 from railwright.lab.twin.model.catalogue import modelled_tables
 from railwright.lab.twin.model.shapes import Leaf, Shape
 from railwright.lab.twin.model.system import switch_hash
@@ -44,6 +54,7 @@ class Validator:
         self._reading = _dependants(release, Shape.read_tables)
         self._valid: Config = {}
         self._valid_before: Config = {}
+        self._words: dict[str, tuple[Table, str]] = {}
         self._indexes: dict[str, tuple[dict[str, Entry], _References]] = {}
 
     def has_model(self, table: str) -> bool:
@@ -77,6 +88,7 @@ class Validator:
     def references(self, config: Config, entry_id: EntryId) -> list[Path]:
         """Returns the keys, fields and list members that refer to this entry."""
         tables = (table for table in self._referring.get(entry_id[0], ()) if table in config)
+        tables = (table for table in tables if self._may_mention(config, table, entry_id[1]))
         return [path for table in tables for path in self._index(config, table).get(entry_id, ())]
 
     def _change_errors(self, before: Config, config: Config, changes: Changes) -> Iterator[str]:
@@ -168,6 +180,15 @@ class Validator:
             return next((shape for shape in fitting if shape.key[0].accepts(first)), fitting[0])
         return fitting[0] if fitting else None
 
+    def _may_mention(self, config: Config, table: str, word: str) -> bool:
+        """Most entries that a Set removes are named nowhere, which a search shows with no index."""
+        if table in self._indexes:
+            return True
+        entries, words = self._words.get(table, (None, ""))
+        if entries is not config[table]:
+            entries, words = self._words[table] = config[table], " ".join(_words_in(config[table]))
+        return word in words
+
     def _index(self, config: Config, table: str) -> _References:
         """Indexes a table's references. Entries are immutable, so only new ones are read."""
         old, index = self._indexes.get(table) or ({}, defaultdict(set))
@@ -196,6 +217,15 @@ def _dependants(release: Release, needs: Callable[[Shape], Iterable[str]]) -> di
         for needed in {name for shape in shapes for name in needs(shape)}:
             dependants[needed].append(table)
     return dict(dependants)
+
+
+def _words_in(table: Table) -> Iterator[str]:
+    """Yields a table's keys, and its distinct field names and values."""
+    yield from table
+    yield from {name for entry in table.values() for name in entry}
+    values = [value for entry in table.values() for value in entry.values()]
+    yield from {value for value in values if isinstance(value, str)}
+    yield from (str(item) for value in values if isinstance(value, list) for item in value)
 
 
 def _suits_key(config: Config, shape: Shape, key: str, entry: Entry) -> bool:
