@@ -10,7 +10,7 @@ from bench.scale.testbed import running_site
 async def measure(scratch, sizes):
     usual = live.measured.get(gate.GATE_TIME) or await _usual_gate_time(scratch, sizes)
     yield Figure(f"Gate time among {sizes.usual:,} GPUs", usual, "s")
-    async with running_site(scratch, sizes.largest) as site:
+    async with running_site(scratch, sizes.largest, seeded=True) as site:
         for figure in await live.first_start(site):
             yield figure
         figures, starts = await gate.timed_starts(site, live.job_nodes(site, sizes))

@@ -6,7 +6,6 @@ import resource
 import signal
 import tempfile
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -16,6 +15,7 @@ from bench.scale.fabrics import FABRIC, GPUS_PER_NODE, UNPREFIXED, designed, pre
 from bench.scale.jobs import Jobs
 from bench.scale.operator_process import replicas_of
 from bench.scale.progress import progress
+from bench.scale.seeding import seeding
 from bench.scale.site import BACKGROUND, Site
 from railwright.api.base import API_VERSION
 from railwright.api.crds import crds_yaml
@@ -30,18 +30,19 @@ from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS
 from railwright.sonic.credentials import Credentials
 
 _BACKGROUND_NODES = 32
-_MOST_JOB_NODES = 1024
 _CONCURRENT_REQUESTS = 32
 
 
 @asynccontextmanager
-async def running_site(scratch, gpus, *, planes=1, replicas=1):
-    """Yields a site whose operator has not started. It has no kubelets to compete for the API."""
+async def running_site(scratch, gpus, *, planes=1, replicas=1, seeded=False):
+    """Yields a site whose operator has not started. It has no kubelets to compete for the API.
+
+    With `seeded`, the Nodes and Switches are written straight into etcd.
+    """
     _allow_every_file()
     fabric = await asyncio.to_thread(designed, scratch, gpus, planes)
     nodes = [f"node-{number:05}" for number in range(gpus // GPUS_PER_NODE)]
     half, tenants = len(nodes) // 2, [*prefixes_of(planes)]
-    free = nodes[: min(half, _MOST_JOB_NODES)]
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory("", "site-", scratch)))
         progress(f"Starting a site of {gpus:,} GPUs in {folder}")
@@ -50,7 +51,7 @@ async def running_site(scratch, gpus, *, planes=1, replicas=1):
         call, twins_pid = await stack.enter_async_context(twins.twins_apart())
         # The switches load and boot in their own process, while this one fills the cluster.
         listening = asyncio.create_task(call(twins.listen, [fabric, intents]))
-        booting = asyncio.create_task(call(twins.boot, free))
+        booting = asyncio.create_task(call(twins.boot))
         stack.callback(listening.cancel)
         stack.callback(booting.cancel)
         await asyncio.sleep(0)
@@ -61,11 +62,22 @@ async def running_site(scratch, gpus, *, planes=1, replicas=1):
         for name in (SECRET_REF["namespace"], UNPREFIXED, *tenants):
             await client.create(NAMESPACE, {"metadata": {"name": name}})
         await client.create(WEBHOOKS, {"metadata": {"name": CONFIGURATION}})
-        await _register(client, nodes)
+        create = await stack.enter_async_context(seeding(cluster)) if seeded else client.create
+
+        async def create_node(name):
+            await create(NODE, ready_node(name, GPUS_PER_NODE))
+
+        async def create_switch(name):
+            await create(API_KINDS["Switch"], json.loads(switches[name]))
+
+        await map_bounded(create_node, nodes, _CONCURRENT_REQUESTS)
         progress(f"Created {len(nodes):,} Nodes")
-        (_, secret), *resources = await listening
-        credentials = Credentials.from_secret(await client.create(SECRET, json.loads(secret)))
-        switches = await _create(client, resources)
+        (secret, *others), switches = await listening
+        credentials = Credentials.from_secret(await client.create(SECRET, secret))
+        for other in others:
+            await client.create(API_KINDS[other["kind"]], other)
+        await map_bounded(create_switch, switches, _CONCURRENT_REQUESTS)
+        await client.version(API_KINDS["Switch"])  # This fills the API server's cache.
         progress(f"Created {len(switches):,} Switches")
         await booting
 
@@ -84,7 +96,7 @@ async def running_site(scratch, gpus, *, planes=1, replicas=1):
             switches=switches,
             credentials=credentials,
             tenants=tenants,
-            free_nodes=free,
+            free_nodes=nodes[:half],
         )
         progress(f"The switches have booted: {site.describe()}")
         yield site
@@ -95,28 +107,6 @@ def _allow_every_file():
     """A switch has a listener and up to three connections. Child processes inherit the limit."""
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-
-
-async def _register(client, nodes):
-    async def register(name):
-        await client.create(NODE, ready_node(name, GPUS_PER_NODE))
-
-    await map_bounded(register, nodes, _CONCURRENT_REQUESTS)
-
-
-async def _create(client, resources):
-    """Creates the resources, and returns each Switch's JSON by its name."""
-    switches = {}
-
-    async def create(resource):
-        kind, text = resource
-        body = json.loads(text)
-        await client.create(replace(API_KINDS[kind], metadata_only=True), body)
-        if kind == "Switch":
-            switches[body["metadata"]["name"]] = text
-
-    await map_bounded(create, resources, _CONCURRENT_REQUESTS)
-    return switches
 
 
 def _background(nodes, tenants):

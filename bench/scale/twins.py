@@ -51,8 +51,9 @@ async def _pid():
 
 
 async def listen(paths):
-    """Serves switches with no configuration, and returns a Secret and resources that name them.
+    """Serves switches with no configuration, and returns manifests that point at them.
 
+    Those are a Secret followed by the other resources, and apart from them each Switch by its name.
     There are no SSH servers: the operator needs none here, and each would take a file descriptor.
     A switch's SSH port is its gNMI port, so that a stray login reaches nothing else.
     """
@@ -63,16 +64,20 @@ async def listen(paths):
     security, login = mutual_tls()
     switches = [twin_of(topology, name, {}) for name in topology.switches]
     _here.server = await TwinServer(switches, security=security).__aenter__()
-    manifests = manifests_for(inputs, login, _here.server.ports, _here.server.ports)
-    # As text, they take a tenth of the memory in both processes.
-    return [(manifest["kind"], json.dumps(manifest)) for manifest in manifests]
+    others, specs = [], {}
+    for manifest in manifests_for(inputs, login, _here.server.ports, _here.server.ports):
+        if manifest["kind"] == "Switch":
+            specs[manifest["metadata"]["name"]] = json.dumps(manifest)  # Text takes less memory.
+        else:
+            others.append(manifest)
+    return others, specs
 
 
-async def boot(nodes):
-    """Boots the switches with the intents' rules. Jobs will run on these nodes.
+async def boot():
+    """Boots the switches with the intents' rules.
 
-    A simulated switch's first read of routes, and its first Set, cost far more than later ones. A
-    real switch's do not, so that work is done here.
+    A simulated switch's first read of routes, and its first Set, cost far more than later ones.
+    That work is done here, since on one event loop it would make the other switches seem silent.
     """
     inputs, _here.inputs = _here.inputs, None
     topology, switches = inputs.topologies[FABRIC], _here.server.switches
@@ -82,8 +87,7 @@ async def boot(nodes):
     plug_in([topology], switches.values())
     for switch in switches.values():
         switch.read_table("APPL_DB", "ROUTE_TABLE", ())
-    for leaf in {port.switch for node in nodes for port in topology.nodes[node]}:
-        switches[leaf].apply_patch([])
+        switch.apply_patch([])
     del inputs, topology
     gc.collect()
     gc.freeze()  # A full collection would stall every switch at once, for seconds.

@@ -69,6 +69,7 @@ class ControlPlane:
         self._directory = directory.absolute() / "control-plane"
         self._credentials = Credentials(self._directory)
         self.kubeconfig = self._credentials.kubeconfig
+        self.etcd_socket = self._directory / ETCD_SOCKET
         self.kubectl_path = programs_directory() / "kubectl"
 
     def __enter__(self) -> Self:
@@ -167,7 +168,7 @@ class ControlPlane:
             "election-timeout": 100,
         }
         self._processes.start("etcd", flags)
-        self._wait_for("etcd", (self._directory / ETCD_SOCKET).exists)
+        self._wait_for("etcd", self.etcd_socket.exists)
 
     def _start_api_server(self) -> None:
         flags = {

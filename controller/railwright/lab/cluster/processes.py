@@ -7,8 +7,8 @@ from pathlib import Path
 from railwright.lab.cluster.errors import ClusterError
 
 LOG_TAIL_LINES = 15
-GO_HEAP_GROWTH_PERCENT = "400"
-"""Spends some hundreds of megabytes to save a fifth of the API server's CPU time."""
+GO_MEMORY = {"GOGC": "400", "GOMEMLIMIT": "4GiB"}
+"""Spends memory, up to a soft limit, to save a fifth of the API server's CPU time."""
 
 
 class ProcessGroup:
@@ -41,7 +41,7 @@ class ProcessGroup:
                     [self._programs / program, *args],
                     cwd=self._directory,
                     # Do not inherit the environment: etcd would take settings from ETCD_*.
-                    env={"TMPDIR": str(self._directory), "GOGC": GO_HEAP_GROWTH_PERCENT},
+                    env={"TMPDIR": str(self._directory), **GO_MEMORY},
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
