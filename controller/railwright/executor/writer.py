@@ -172,7 +172,7 @@ class Writer:
     async def read_health(self) -> Health:
         async with self._lock, self._lock.exchange():
             health = await read_health(await self._client(), self._view.config, self._neighbours)
-        self._view.observe_health(health)
+        self._shared.planner.observe_health(self.switch, health)
         return health
 
     async def check_health(self) -> None:
@@ -181,7 +181,7 @@ class Writer:
             try:
                 await self.read_health()
             except UserError:
-                self._view.observe_health(Health(told=False))
+                self._shared.planner.observe_health(self.switch, Health(told=False))
 
     def mark_checked(self) -> None:
         self._view.set_unchecked(None)

@@ -79,7 +79,7 @@ class LeafStep:
 
 
 class Allocation(Protocol):
-    """The planner's decisions, as a back end reads them. `PortAllocator` describes each."""
+    """The planner's decisions, as a back end reads them. `PortAllocation` describes each."""
 
     spared: Set[str]
 

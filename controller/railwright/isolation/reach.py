@@ -1,5 +1,6 @@
 """A set of one owner's ports, indexed by leaf, with the addresses at which they are reached."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
@@ -65,6 +66,12 @@ class Reach:
         """Returns a reach that has these ports in place of all its ports on those leaves."""
         others = {leaf: part for leaf, part in self._parts.items() if leaf not in leaves}
         return Reach(self._topology, self.owner, ports, self._addressing, others)
+
+    def under(self, topology: Topology) -> "Reach":
+        """Returns the same reach, whose replaced leaves will come from an edited topology."""
+        other = copy.copy(self)
+        other._topology = topology
+        return other
 
     def has_same_destinations(self, other: "Reach") -> bool:
         return self._destinations == other._destinations

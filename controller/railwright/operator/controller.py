@@ -35,6 +35,7 @@ from railwright.planner.static.compiled import Goal
 from railwright.planner.static.reversal import Undo
 from railwright.sonic.credentials import Credentials
 from railwright.telemetry.monitor import Monitor
+from railwright.topology.changes import Changes
 from railwright.topology.inventory import Inventory
 from railwright.topology.topology import Topology
 
@@ -195,8 +196,7 @@ class ShardController(ABC):
             return False
         topology = await self._with_macsec_key(part)
         goal = replace(await self._goal(topology), spared=spared)
-        is_same = topology.is_same_as(planner.topology) and not shard.is_split
-        if is_same and goal == planner.goal:
+        if not Changes(planner.topology, topology) and goal == planner.goal:
             ended = dict.fromkeys(planner.allocator.claims)
             self._wake(planner.set_claims(ended | self._intents.claims(inventory)))
         else:

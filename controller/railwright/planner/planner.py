@@ -8,11 +8,13 @@ may now differ, and its cost follows the owners concerned and not the size of th
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from railwright.configdb.facts import Health
 from railwright.planner import causes, stages, steps
 from railwright.planner.approval import Approval
 from railwright.planner.context import SwitchContext
 from railwright.planner.model import Change, Condition, Observed, Record, SavedState, Unknown
 from railwright.planner.ports.allocator import PortAllocator
+from railwright.planner.rollout.backlog import Backlog
 from railwright.planner.rollout.state import RolloutState
 from railwright.planner.static.cache import ConfigCache
 from railwright.planner.static.compiled import Compiled, Goal, compiled
@@ -20,6 +22,7 @@ from railwright.planner.status import health, readiness
 from railwright.planner.switches.open_leaves import OpenLeaves
 from railwright.planner.switches.view import SwitchView
 from railwright.topology.cabling import PortId
+from railwright.topology.changes import Changes
 from railwright.topology.claims import Claim
 from railwright.topology.topology import Topology
 
@@ -42,8 +45,14 @@ class Planner:
         self.operator, self.goal, self._first_token = operator, goal, first_token
         self.rollout_state = RolloutState(Approval.from_flags(disruption=allow_disruption))
         self.views: dict[str, SwitchView] = {}
+        self.topology = topology
+        self.configs = ConfigCache(topology, goal)
+        self.backlog = Backlog(self.context, self.configs.behind, self.rollout_state)
         self.open_leaves = OpenLeaves(topology)
-        self._build(topology, {}, {}, None)
+        self._to_drain: set[str] = set()
+        self._update_views()
+        self._start_allocator(None)
+        self._reallocate(set())
 
     # Commands.
 
@@ -54,16 +63,32 @@ class Planner:
         prepared: Mapping[str, Compiled] | None = None,
         goal: Goal = Goal(),
     ) -> set[str]:
-        """Takes a changed fabric with all its claims, and keeps what is known of the switches."""
+        """Takes an edited fabric with all its claims, and keeps what the edit does not affect."""
         was, now = (t.fabric.spec.rollout.interrupt_jobs for t in (self.topology, topology))
         if was != now:
             self.rollout_state.withdraw_plan()  # It was part of what was approved.
         if self.topology.is_open and not topology.is_open:
             for view in self.views.values():
                 view.mark_outdated()  # `isolation open` has written to it.
-        self.goal = goal
-        self._build(topology, claims, prepared or {}, self.allocator)
-        return set(self.views)
+        last, changes = self.topology, Changes(self.topology, topology)
+        is_local = goal == self.goal and self.allocator.can_follow(topology, changes)
+        affected = self.configs.affected(topology, changes, goal)
+        self.configs.update_topology(topology, goal, {n: (prepared or {}).get(n) for n in affected})
+        self.topology, self.goal = topology, goal
+        self._update_views()
+        if not is_local:
+            self._start_allocator(self.allocator)
+            self._reallocate(self.allocator.replace_claims(claims))
+            return set(self.views)
+        edited = changes.switches & (last.switches.keys() | topology.switches.keys())
+        self.open_leaves.update_topology(topology, edited)
+        ports = self.allocator.update_topology(topology, changes, edited)
+        affected |= self._forwarding(edited)
+        ports = ports.union(*map(self._follow_edit, affected))
+        ports |= self.allocator.replace_claims(claims)
+        waiting = self._waiting_for(edited, last) | self._waiting_for(edited, topology)
+        dirty = self._reallocate(ports) | self._forwarding(port.switch for port in ports)
+        return dirty | affected | waiting
 
     def set_claims(self, claims: Mapping[str, Claim | None]) -> set[str]:
         """Adds or changes claims. None removes one."""
@@ -128,6 +153,11 @@ class Planner:
             dirty |= self._to_drain  # A drain may have been waiting for this partner.
         return self._reallocate(ports) | dirty
 
+    def observe_health(self, switch: str, found: Health) -> None:
+        if view := self.views.get(switch):  # It may have left the fabric during the read.
+            view.observe_health(found)
+            self.backlog.outdate(switch)
+
     def begin(self, switch: str, stage: str = "") -> Change | None:
         """Returns the next Set, and takes it to be in flight until the switch is next observed.
 
@@ -154,7 +184,8 @@ class Planner:
 
     def prepare(self, topology: Topology, goal: Goal = Goal()) -> dict[str, Compiled]:
         """Does the slow part of `update_topology` ahead of it. Another thread may run this."""
-        views = ((name, self.views.get(name)) for name in topology.forwarding_switches)
+        affected = self.configs.affected(topology, Changes(self.topology, topology), goal)
+        views = ((name, self.views.get(name)) for name in affected)
         return {name: compiled(topology, name, view, goal) for name, view in views if view}
 
     def next_change(self, switch: str) -> Change | None:
@@ -181,37 +212,52 @@ class Planner:
             opening=self.goal.opening,
         )
 
-    def _build(
-        self,
-        topology: Topology,
-        claims: Mapping[str, Claim],
-        prepared: Mapping[str, Compiled],
-        last: PortAllocator | None,
-    ) -> None:
-        self.topology = topology
-        self.views = {
-            name: self.views.get(name) or SwitchView(name, self._first_token)
-            for name in topology.forwarding_switches
-        }
+    def _update_views(self) -> None:
+        switches = self.topology.forwarding_switches
+        if switches == [*self.views]:
+            return
+        known = self.views.copy()
+        self.views.clear()  # The allocator shares it.
+        self.views |= {n: known.get(n) or SwitchView(n, self._first_token) for n in switches}
         self.rollout_state.keep_switches(self.views)
+        for name in known.keys() - self.views.keys():
+            self._to_drain.discard(name)
+            self.backlog.outdate(name)
+
+    def _start_allocator(self, last: PortAllocator | None) -> None:
+        """Makes an allocator with no claims, and shows it every switch."""
+        topology, mismatches = self.topology, self.configs.mismatches
         self.open_leaves = OpenLeaves(topology, self.open_leaves)
-        self.configs = ConfigCache(topology, self.goal, prepared)
         self.allocator = PortAllocator(
-            topology, self.views, self.configs.mismatches, self.goal.spared, self.operator
+            topology, self.views, mismatches, self.goal.spared, self.operator
         )
         if last:
             self.allocator.take_over(last)
-        self._to_drain = set[str]()
         for name in self.views:
-            self._absorb(name)
-            self.open_leaves.update(context := self.context(name))
-            if context.in_maintenance and context.is_drained_by_routing:
-                self._to_drain.add(name)
-        self._reallocate(self.allocator.start(claims))
+            self._follow_edit(name)
+
+    def _follow_edit(self, switch: str) -> set[PortId]:
+        """Brings one switch up to date with the topology. Returns the ports to reallocate."""
+        ports = self._absorb(switch)
+        self.open_leaves.update(context := self.context(switch))
+        self._to_drain.discard(switch)
+        if context.in_maintenance and context.is_drained_by_routing:
+            self._to_drain.add(switch)
+        return ports
+
+    def _waiting_for(self, edited: set[str], topology: Topology) -> set[str]:
+        """Returns the switches whose change or drain may depend on one of the edited switches."""
+        waiting, near = self.configs.behind | self._to_drain, set[str]()
+        for name in edited & topology.switches.keys() if waiting else ():
+            near.update(topology.redundancy.partners(name), topology.ports_on[name].neighbours)
+        for name in near & waiting:
+            self.backlog.outdate(name)
+        return near & waiting
 
     def _observe_failure(self, switch: str, unknown: Unknown) -> set[str]:
         view = self.views[switch]
         view.observe_failure(unknown)
+        self.backlog.outdate(switch)
         self._check_batch(switch)
         self.recall(switch, unknown.saved or SavedState())
         if view.addresses.is_recalled or not unknown.saved:
@@ -225,6 +271,7 @@ class Planner:
         view.follow(self.topology)
         ports = self.configs.update(switch, view) | self.allocator.observe(switch)
         self.rollout_state.expire_approval(switch, self.configs[switch].features)
+        self.backlog.outdate(switch)
         return ports
 
     def _check_batch(self, switch: str) -> None:

@@ -142,4 +142,5 @@ class LldpChecker:
     @cached_property
     def _names(self) -> NodeNames:
         switches = self._topology.switches
-        return NodeNames({*self._topology.nodes, *switches, *map(self._box, switches)})
+        names = {*self._topology.nodes, *switches, *map(self._box, switches)}
+        return self._topology.memo.get("LLDP names", NodeNames, names)

@@ -197,14 +197,6 @@ class Topology(Cabling):
     def redundancy(self) -> Redundancy:
         return Redundancy(self)
 
-    def is_same_as(self, other: "Topology") -> bool:
-        def inputs(t: Topology) -> tuple[object, ...]:
-            specs = {name: (s.spec, s.metadata.labels) for name, s in t.switches.items()}
-            errors = t.stalled, t.unsound, t.unaddressable, t.roster, t.renamed, t.moved_from
-            return t.fabric.spec, t.is_open, specs, t.platforms, t.prefixes, errors, t.macsec_key
-
-        return self.planes == other.planes and inputs(self.whole) == inputs(other.whole)
-
     def with_spec(self, spec: FabricSpec) -> "Topology":
         """Returns a copy with another write policy. Nothing that is indexed may differ."""
         other = copy.copy(self)

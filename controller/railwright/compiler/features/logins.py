@@ -20,6 +20,7 @@ from railwright.configdb.config import OURS, Config, Edits, Entry, Key, edited, 
 from railwright.configdb.control_plane import SSH_PORT, ControlRule, control_rules, login_ports
 from railwright.topology.addresses import AddressSet, Span, spans_in
 from railwright.topology.chassis import namespace_of
+from railwright.topology.topology import Topology
 
 _SUFFIXES = {4: "", 6: "6"}
 OTHER = {version: f"{OURS}OTHER{suffix}" for version, suffix in _SUFFIXES.items()}
@@ -136,6 +137,11 @@ def _is_on_card(device: Device) -> bool:
     return bool(namespace_of(device.spec, device.topology.platform(device.name)))
 
 
+def _management(device: Device) -> Iterable[Span]:
+    networks = [key.partition("|")[2] for key in device.found.get("MGMT_INTERFACE", ())]
+    return spans_in([*networks, device.spec.management.address])
+
+
 def _refused(device: Device, port: int) -> AddressSet:
     """Returns the protected prefixes, less the management network and what the site accepts.
 
@@ -143,9 +149,7 @@ def _refused(device: Device, port: int) -> AddressSet:
     refused.
     """
     protected, in_use = device.topology.protected, device.topology.in_use
-    networks = [key.partition("|")[2] for key in device.found.get("MGMT_INTERFACE", ())]
-    management = spans_in([*networks, device.spec.management.address])
-    spared = AddressSet.of(span for span in management if not any(in_use.within(span)))
+    spared = AddressSet.of(span for span in _management(device) if not any(in_use.within(span)))
     for _, source, accepted in _accepts(device.found, port):
         spared |= accepted if source in protected else accepted - in_use
     whole, parts = protected.prefixes(), (protected - spared).prefixes()
@@ -183,6 +187,13 @@ def _why_still_open(device: Device, edits: Edits) -> str:
         problem = f"its card takes SSH from hosts in {forwarded.prefixes()[0]}"
         return f"{problem}; SONiC narrows that only to what a card's one SSH table accepts"
     return ""
+
+
+def depends_on_hosts(topology: Topology, switch: str, found: Config) -> bool:
+    """Whether the switch's logins depend on which of the protected addresses are in use."""
+    device = Device(topology, switch, found)
+    is_protected = any(any(topology.protected.within(span)) for span in _management(device))
+    return is_protected or _is_on_card(device) or any(_site_rules(found))
 
 
 def is_login_entry(key: Key) -> bool:

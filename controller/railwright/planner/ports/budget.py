@@ -1,7 +1,7 @@
 """Decides, before anything is written, whether an owner's new rules fit each leaf's budget."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from railwright.api.reasons import Reason
 from railwright.isolation.backend import BUDGET_HINT
@@ -19,6 +19,11 @@ class Budget:
         self._load: dict[str, dict[str, int]] = defaultdict(dict)
         """The rules that each owner will have on each leaf once it has converged."""
         self._fixed_counts: dict[str, int] = {}
+
+    def update_topology(self, topology: Topology, switches: Iterable[str]) -> None:
+        self._topology = topology
+        for switch in switches:
+            self._fixed_counts.pop(switch, None)
 
     def of(self, leaf: str) -> int:
         """Returns the declared budget, or less where the switch reports less room."""

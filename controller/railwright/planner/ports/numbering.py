@@ -29,7 +29,15 @@ class Numbering:
         self._views = views
         self._references = references
         self._states: dict[str, tuple[bool, bool, set[tuple[str, Trace]]]] = {}
+        self._had_unrecalled: bool | None = None
         self._taken: dict[str, AddressSet] = {}
+
+    def update_topology(self, topology: Topology, switches: Iterable[str]) -> None:
+        self._topology = topology
+        for name in switches:
+            self.unrecalled.discard(name)
+            if topology.host_ports(name) and not self._views[name].addresses.is_recalled:
+                self.unrecalled.add(name)
 
     def is_clear(self, owner: str) -> bool:
         """Whether no other owner has entries in its prefix, and that leads to no other's port."""
@@ -51,12 +59,13 @@ class Numbering:
 
     def changed_owners(self) -> list[str]:
         """Returns the owners whose prefix or offsets became free, or taken, since the last call."""
-        before, displaced = self._states, self._references.displaced
-        self._states = {
-            owner: (self.is_clear(owner), self._may_use(owner), displaced[owner])
-            for owner in self._topology.prefixes
-        }
-        changed = [owner for owner, state in self._states.items() if before.get(owner) != state]
+        displaced, prefixes = self._references.displaced, self._topology.prefixes
+        owners = self._references.take_changed_owners() & prefixes.keys()
+        if self._had_unrecalled != bool(self.unrecalled):
+            self._had_unrecalled, owners = bool(self.unrecalled), set(prefixes)
+        states = {o: (self.is_clear(o), self._may_use(o), displaced[o]) for o in sorted(owners)}
+        changed = [owner for owner, state in states.items() if self._states.get(owner) != state]
+        self._states |= states
         self._taken |= {o: AddressSet.of(trace.span for _, trace in displaced[o]) for o in changed}
         return changed
 

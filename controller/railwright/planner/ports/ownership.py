@@ -21,6 +21,13 @@ class Ownership:
         self._reaches: dict[str, Reach] = {}
         self._touched: dict[str, set[str]] = defaultdict(set)
 
+    def update_topology(self, topology: Topology, moved: Iterable[PortId]) -> None:
+        """`moved` are the host ports that have come or gone, or have other subnets or groups."""
+        self._topology = topology
+        self._reaches = {owner: reach.under(topology) for owner, reach in self._reaches.items()}
+        for port in moved:
+            self.renumbered(port)
+
     def put(self, port: PortId, owner: str | None) -> None:
         old = self.owner_of.get(port)
         if old == owner:

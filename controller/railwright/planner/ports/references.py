@@ -7,7 +7,7 @@ from railwright.isolation.backend import EVERYWHERE, Reference
 from railwright.isolation.prefixes import TenantPrefix, declared_prefixes
 from railwright.isolation.tenant_addresses import TenantAddresses, Trace
 from railwright.planner.model import Record
-from railwright.topology.addresses import Span
+from railwright.topology.addresses import AddressSet, Span
 from railwright.topology.cabling import PortId
 from railwright.topology.topology import Topology
 
@@ -18,11 +18,15 @@ V = TypeVar("V", bound=Hashable)
 class Tally(Generic[K, V]):
     """A multiset of (key, value) pairs, indexed by key."""
 
-    def __init__(self) -> None:
+    def __init__(self, changed: set[K] | None = None) -> None:
+        """If `changed` is given, it gains the key of each pair that is added or removed."""
         self._counts: dict[K, dict[V, int]] = {}
+        self._changed = changed
 
     def add(self, key: K, value: V, step: int) -> bool:
         """Returns whether the pair came or went."""
+        if self._changed is not None:
+            self._changed.add(key)
         counts = self._counts.setdefault(key, {})
         now = counts[value] = counts.get(value, 0) + step
         if not now:
@@ -56,6 +60,7 @@ class PortReferences:
     def __init__(self, topology: Topology, *, has_records: bool) -> None:
         self._topology = topology
         self._has_records = has_records
+        self._changed_owners: set[str] = set()
         self.sources: Tally[PortId, str] = Tally()
         """The owners with a rule from each port."""
         self.leaves: Tally[str, str] = Tally()
@@ -64,20 +69,20 @@ class PortReferences:
         # Every leaf of an owner has the same prefixes, so each is expanded into ports only once.
         self._prefixes: Tally[str, Span] = Tally()
         self._aggregates: Tally[str, Span] = Tally()
-        self.tenant_rules: Tally[str, Span] = Tally()
+        self.tenant_rules: Tally[str, Span] = Tally(self._changed_owners)
         """The tenant prefixes that each owner has a rule to."""
         self.tenant_prefixes: Tally[TenantPrefix, str] = Tally()
         """By tenant prefix, or foreign subnet in one, the switches that may have entries in it."""
-        self.intruders: Tally[str, str] = Tally()
+        self.intruders: Tally[str, str] = Tally(self._changed_owners)
         """For each tenant, the others that may have anything inside its declared prefixes."""
         self.addressed: Tally[PortId, str] = Tally()
         """The owners with an address on each port."""
         self.stale_neighbours: Tally[PortId, str] = Tally()
         """The owners with a stale ARP/ND entry on each port."""
-        self.astray: Tally[str, PortId] = Tally()
+        self.astray: Tally[str, PortId] = Tally(self._changed_owners)
         """By owner, the ports of others, or of no host, that its addresses or neighbours are on."""
         self._strays: dict[PortId, set[str]] = {}
-        self.displaced: Tally[str, tuple[str, Trace]] = Tally()
+        self.displaced: Tally[str, tuple[str, Trace]] = Tally(self._changed_owners)
         """Each tenant's addresses that lie at another port's offset, with their switches."""
         self._placed: dict[str, _Counted] = {}
         self._last: dict[str, tuple[Set[Reference], Set[Trace]]] = {}
@@ -88,6 +93,34 @@ class PortReferences:
         self.recorded_on: Tally[str, str] = Tally()
         self._known: set[str] = set()
         self._unknown_leaves: Tally[str, str] = Tally()
+
+    def take_changed_owners(self) -> set[str]:
+        """Returns the owners in whose prefixes anything may have changed since the last call."""
+        owners = self._changed_owners.copy()
+        self._changed_owners.clear()
+        return owners
+
+    def update_topology(
+        self, topology: Topology, switches: Set[str], moved: Set[PortId]
+    ) -> set[PortId]:
+        """Takes an edit of these switches, in which the `moved` host ports are all that differ."""
+        touched: set[PortId] = set()
+        for switch in set(switches).difference(topology.forwarding_switches):
+            touched |= self.update(switch, frozenset(), TenantAddresses())
+        prefixes = [(o, p) for o in self._prefixes for p in self._prefixes[o]] if moved else []
+        for hosts, step in ((topology.hosts, 1), (self._topology.hosts, -1)):
+            subnets = [
+                (span, port) for port in moved & hosts.keys() for span in hosts[port].subnets
+            ]
+            near = AddressSet.of(span for span, _ in subnets)
+            for owner, prefix in (pair for pair in prefixes if any(near.within(pair[1]))):
+                for port in (port for span, port in subnets if span.overlaps(prefix)):
+                    self._destinations.add(port, owner, step)
+        self._topology = topology
+        for switch in switches & self._placed.keys():
+            traces = self._placed[switch].possible | self._placed[switch].stale_neighbours
+            self._find_strays({PortId(switch, trace.port) for trace in traces})
+        return touched
 
     def update(self, switch: str, found: Set[Reference], addresses: TenantAddresses) -> set[PortId]:
         """Takes what a switch has now, in place of what it had."""
@@ -182,15 +215,17 @@ class PortReferences:
         had, has = (entry.ports if entry else frozenset() for entry in (old, record))
         return self._recorded_ports(turned) | (had ^ has if len(suspects) == 1 else had | has)
 
-    def set_known(self, switch: str) -> set[PortId]:
-        """From now on the switch's own rules are counted, in place of the intents' records."""
-        if switch in self._known:
+    def set_known(self, switch: str, *, is_known: bool = True) -> set[PortId]:
+        """While a switch is known, its own rules are counted in place of the intents' records."""
+        if is_known == (switch in self._known):
             return set()
-        self._known.add(switch)
+        self._known ^= {switch}
         owners = [self.records[key].owner for key in self.recorded_on[switch]]
+        suspects = {owner: bool(self._unknown_leaves[owner]) for owner in owners}
         for owner in owners:
-            self._unknown_leaves.add(owner, switch, -1)
-        return self._recorded_ports({o for o in owners if not self._unknown_leaves[o]})
+            self._unknown_leaves.add(owner, switch, -1 if is_known else 1)
+        turned = {o for o, was in suspects.items() if was != bool(self._unknown_leaves[o])}
+        return self._recorded_ports(turned)
 
     def _recorded_ports(self, owners: set[str]) -> set[PortId]:
         records = self.records.values() if owners else ()

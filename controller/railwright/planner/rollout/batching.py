@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from railwright.common.text import counted, listed
 from railwright.compiler.device import METADATA, keeps_frr_files
-from railwright.configdb.config import lookup, natural
+from railwright.configdb.config import Edits, lookup, natural
 from railwright.configdb.facts import Health
 from railwright.configdb.limits import is_up
 from railwright.planner.approval import Approval, Risk
@@ -20,6 +20,7 @@ from railwright.planner.static.compiled import Goal
 from railwright.planner.static.feature_changes import FeatureChange
 from railwright.planner.status import health
 from railwright.planner.switches.paths import peers_of
+from railwright.topology.memo import Memo
 from railwright.topology.redundancy import TIERS
 
 
@@ -46,7 +47,7 @@ class Batches:
         self._being_tried: dict[str, set[tuple[str, bool]]] = {}
         self._scope: set[tuple[str, str]] = set()
         """The switches that this rollout has yet to finish, each with a digest of its target."""
-        self.is_new_rollout = True
+        self._hashes = Memo()
 
     def _behind(self) -> Iterator[SwitchContext]:
         return (self._planner.context(name) for name in sorted(self._planner.configs.behind))
@@ -56,9 +57,23 @@ class Batches:
 
     def _candidates(self) -> list[tuple[SwitchContext, list[FeatureChange]]]:
         """Returns the switches that could go now with their features, the lowest risk first."""
-        writable = filter(_can_be_written, self._behind())
-        candidates = ((c, features) for c in writable if (features := clearance.cleared(c)))
-        return sorted(candidates, key=lambda pair: _risk_order(pair[0]))
+        return sorted(self._cleared(self._approved()), key=lambda pair: _risk_order(pair[0]))
+
+    def _approved(self) -> Iterator[SwitchContext]:
+        return map(self._planner.context, sorted(self._planner.backlog.approved()))
+
+    @staticmethod
+    def _cleared(
+        contexts: Iterable[SwitchContext],
+    ) -> Iterator[tuple[SwitchContext, list[FeatureChange]]]:
+        writable = filter(_can_be_written, contexts)
+        return ((c, features) for c in writable if (features := clearance.cleared(c)))
+
+    @property
+    def is_new_rollout(self) -> bool:
+        """Whether a switch that could go now has a target outside the current rollout."""
+        outside = (c for c in self._approved() if not self._targets_of([c]) <= self._scope)
+        return any(self._cleared(outside))
 
     def _targets_of(self, contexts: Iterable[SwitchContext]) -> set[tuple[str, str]]:
         undo = self._planner.goal.undo
@@ -72,23 +87,16 @@ class Batches:
 
         The hash depends on the last one that was `used`, so that no approval works twice.
         """
-        features = {
-            (context.switch, feature.name): feature
-            for context in self._behind()
-            if not health.why_unwritten(context)
-            for feature in context.compiled.features
-            if feature.is_possible and clearance.needs_approval(context, feature)
-            if not clearance.partner_down(context, feature)
-        }
+        proposed = self._planner.backlog.proposed(self._planner.views)
+        features = {(name, f.name): f for name in sorted(proposed) for f in proposed[name]}
         state = self.rollout_state
         if not state.paused and all(state.covers(switch, f) for (switch, _), f in features.items()):
             return None
         fabric = self._planner.topology.fabric
         jobs = fabric.spec.rollout.interrupt_jobs
-        shown = [(key, f.direct, sorted(f.edits.items())) for key, f in features.items()]
-        content = json.dumps([fabric.metadata.uid, used, jobs, shown], sort_keys=True)
-        digest = hashlib.sha256(content.encode()).hexdigest()
-        return Proposal(f"plan-{digest[:12]}", features, self._risks())
+        edits = [(key, f.direct, f.edits) for key, f in features.items()]
+        plan = self._hashes.get("plan", _plan_hash, fabric.metadata.uid, used, jobs, edits)
+        return Proposal(plan, features, self._risks())
 
     def approve(self, proposal: Proposal) -> None:
         if proposal.risks != self._risks():
@@ -97,17 +105,12 @@ class Batches:
         self.rollout_state.approve(Approval(proposal.risks, proposal.hash), edits)
 
     def choose(self) -> Batch:
-        """Chooses the next batch. A kind of change that is not yet proven goes to a canary first.
-
-        If any switch's target is outside the current rollout, this starts a new rollout.
-        """
+        """Chooses the next batch. A kind of change that is not proven goes to a canary first."""
         planner, policy = self._planner, self._planner.topology.fabric.spec.rollout
         candidates = self._candidates()
         if not candidates:
             return {}
-        if not self._targets_of(context for context, _ in candidates) <= self._scope:
-            self._proven, self._scope = set(), self._targets_of(self._behind())
-            self.is_new_rollout = True
+        proven = set() if self.is_new_rollout else self._proven
         batch: Batch = {}
         interrupting: set[str] = set()
         canaries, redundancy = 0, planner.topology.redundancy
@@ -134,7 +137,7 @@ class Batches:
             features = macsec.parts(context, whole, mate)
             interrupts = any(feature.disruptive for feature in features) and may_interrupt(name)
             kinds = _kinds(features, interrupts)
-            is_canary = not kinds <= self._proven
+            is_canary = not kinds <= proven
             if kinds and canaries + is_canary <= policy.canary:
                 batch |= dict.fromkeys([name, *mate], interrupts)
                 interrupting |= {name, *mate} if interrupts else set()
@@ -143,6 +146,8 @@ class Batches:
 
     def open(self, batch: Batch, health_before: Mapping[str, Health] | None = None) -> set[str]:
         """Opens a batch, and returns the switches whose next change may now differ."""
+        if self.is_new_rollout:
+            self._proven, self._scope = set(), self._targets_of(self._behind())
         contexts = {name: self._planner.context(name) for name in batch}
         reserved, interrupted = set(), [name for name, interrupts in batch.items() if interrupts]
         for name, context in contexts.items():
@@ -152,7 +157,6 @@ class Batches:
                 if batch[name] and not self.rollout_state.interrupts_jobs:
                     reserved |= clearance.exposed_by(context, feature)
         self.rollout_state.open_batch(batch, health_before or {})
-        self.is_new_rollout = False
         return self._planner.reserve(reserved) | set(batch)
 
     @property
@@ -222,6 +226,14 @@ class Batches:
         # A target outside the scope is another change, and gets a canary of its own.
         self._scope &= set() if self.rollout_state.paused else self._targets_of(self._behind())
         return self._planner.reserve(set()) | set(members)
+
+
+def _plan_hash(
+    uid: str, used: str, jobs: bool, edits: list[tuple[tuple[str, str], bool, Edits]]
+) -> str:
+    shown = [(key, is_direct, sorted(own.items())) for key, is_direct, own in edits]
+    content = json.dumps([uid, used, jobs, shown], sort_keys=True)
+    return f"plan-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
 
 
 def health_to_restore(context: SwitchContext) -> Health:

@@ -86,15 +86,18 @@ def _next_features(context: SwitchContext) -> list[FeatureChange]:
     return [feature for feature in features if feature.name in PREREQUISITES] or features
 
 
+def approved(context: SwitchContext) -> list[FeatureChange]:
+    """Returns the next features that can be made, and need no further approval."""
+    features = _next_features(context)
+    return [f for f in features if f.is_possible and not _lacks_approval(context, f)]
+
+
 def cleared(context: SwitchContext) -> list[FeatureChange]:
     """Returns the features that wait only for a batch. Partners are rechecked before each Set."""
     return [
         feature
-        for feature in _next_features(context)
-        if feature.is_possible
-        and not _lacks_approval(context, feature)
-        and not _awaited_jobs(context, feature)
-        and not partner_down(context, feature)
+        for feature in approved(context)
+        if not _awaited_jobs(context, feature) and not partner_down(context, feature)
     ]
 
 

@@ -19,7 +19,7 @@ class RolloutState:
     """Any code may read the fields. Only the methods write them."""
 
     approval: Approval = field(default_factory=Approval)
-    approved: dict[tuple[str, str], Edits] = field(default_factory=dict)
+    approved: dict[str, dict[str, Edits]] = field(default_factory=dict)
     """The edits of an approved plan that have yet to be made, by switch and feature."""
     paused: str = ""
     """Why the rollout is paused. Empty if it is not."""
@@ -34,6 +34,8 @@ class RolloutState:
     """The features that those Sets belonged to."""
     sets: int = 0
     """How many Sets all batches have sent."""
+    version: int = 0
+    """Rises when an approval is given or withdrawn, or the rollout pauses."""
 
     @property
     def interrupting(self) -> set[str]:
@@ -45,7 +47,7 @@ class RolloutState:
 
     def covers(self, switch: str, feature: FeatureChange) -> bool:
         """Whether the change is approved, by a flag or as part of an approved plan."""
-        approved = self.approved.get((switch, feature.name))
+        approved = self.approved.get(switch, {}).get(feature.name)
         return (
             self.approval.accepts(Risk.DISRUPTION)
             or (feature.name == REPAIR and self.approval.accepts(Risk.REPAIR) and not self.paused)
@@ -56,21 +58,26 @@ class RolloutState:
         self, approval: Approval, edits: Mapping[tuple[str, str], Edits] | None = None
     ) -> None:
         """Replaces the approval and ends any pause. `edits` are those of the plan it names."""
-        self.approval, self.approved, self.paused = approval, dict(edits or {}), ""
+        self.approval, self.approved, self.paused = approval, {}, ""
+        for (switch, feature), own in (edits or {}).items():
+            self.approved.setdefault(switch, {})[feature] = own
+        self.version += 1
 
     def withdraw_plan(self) -> None:
         """Withdraws approval from the plan's remaining edits."""
+        self.version += bool(self.approved)
         self.approved.clear()
 
     def expire_approval(self, switch: str, pending: list[FeatureChange]) -> None:
         """Forgets approval for features that are no longer pending, so that it is used once."""
         names = {feature.name for feature in pending}
-        for key in [key for key in self.approved if key[0] == switch and key[1] not in names]:
-            del self.approved[key]
+        if kept := {n: edits for n, edits in self.approved.pop(switch, {}).items() if n in names}:
+            self.approved[switch] = kept
 
     def pause(self, why: str) -> None:
         """Stops the rollout until a new approval, so that a harmful change does not spread."""
         self.paused, self.approval = self.paused or why, self.approval.without(Risk.DISRUPTION)
+        self.version += 1
         self.withdraw_plan()
 
     def start_rollout(self, rollout_id: str) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from railwright.common.text import listed
 from railwright.compiler import markers
 from railwright.compiler.device import gcu_of
+from railwright.compiler.features.logins import depends_on_hosts
 from railwright.compiler.features.vendor_extensions import VENDOR_EXTENSIONS
 from railwright.compiler.registry import compile_static, inputs_digest
 from railwright.compiler.static import StaticConfig
@@ -62,6 +63,8 @@ class Compiled:
     """The part of `binding` that isolation needs now. Old tables can serve for new ones."""
     stages: tuple[str, ...] = ()
     """The stages that were compiled, whether or not they have a change due."""
+    depends_on_hosts: bool = False
+    """Whether an edit of any host's subnet or tenant's prefix may change it."""
 
     def holds_for(self, found: Config, goal: Goal) -> bool:
         """Whether compiling against `found` would give the same.
@@ -137,6 +140,7 @@ def compiled(
         bool(setup.entries),
         {k: e for k, e in binding.items() if not setup.is_replacing or lookup(as_read, k)},
         tuple(static.features),
+        depends_on_hosts(topology, switch, whole),
     )
 
 

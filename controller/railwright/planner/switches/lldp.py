@@ -1,6 +1,6 @@
 """Checks each switch's LLDP neighbours, and keeps miscabled host ports from new owners."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 from railwright.api.reasons import Reason
 from railwright.common.text import numbered
@@ -8,6 +8,7 @@ from railwright.planner.model import Condition, Ready, Refused, Waiting
 from railwright.planner.switches.view import SwitchView
 from railwright.topology.addresses import subnet
 from railwright.topology.cabling import PortId
+from railwright.topology.changes import Changes
 from railwright.topology.identity import routed_subnets
 from railwright.topology.lldp import LldpChecker, LldpResult, NeighbourByPort
 from railwright.topology.topology import Topology
@@ -22,25 +23,51 @@ class LldpNeighbours:
         """The miscabled host ports, if the Fabric withholds those, and each one's neighbour."""
         self.unfiltered: set[PortId] = set()
         """The barred ports that need no permit yet, so that a job may be running on them."""
+        self._barred_on: dict[str, dict[PortId, str]] = {}
         self._topology, self._views = topology, views
         self._checker = LldpChecker(topology)
         self._last: dict[str, NeighbourByPort] = {}
 
+    def update_topology(
+        self, topology: Topology, changes: Changes, switches: Set[str]
+    ) -> set[PortId]:
+        """Judges the edited switches again, and those that hear a name that has been recabled."""
+        self._topology = topology
+        self._checker = LldpChecker(topology)
+        hearing = (
+            name
+            for name, heard in (self._last.items() if changes.has_recabling else ())
+            if any(changes.is_recabled(neighbour.system) for neighbour in heard.values())
+        )
+        ports = set(self.unfiltered)
+        for name in {*switches, *hearing}:
+            self._last.pop(name, None)
+            self.of.pop(name, None)
+            ports |= self._bar(name, {}, set())
+            ports |= self.update(name) if name in self._views else set()
+        return ports
+
     def update(self, switch: str) -> set[PortId]:
         """Returns the ports that may have become withheld, or ceased to be."""
         view = self._views[switch]
-        before = self._to_bar(switch)
         if is_new := self._last.get(switch) != view.lldp:
             self._last[switch] = view.lldp
             self.of[switch] = self._checker.judge(switch, view.lldp)
         now = self._to_bar(switch)
+        changed = self._bar(switch, now, self._unfiltered(now, view))
+        return changed | self.unfiltered if changed or is_new else changed
+
+    def _bar(self, switch: str, now: dict[PortId, str], unfiltered: set[PortId]) -> set[PortId]:
+        """Replaces a switch's barred ports, and returns those that differ."""
+        before = self._barred_on.pop(switch, {})
         for port in before:
             del self.barred[port]
+        if now:
+            self._barred_on[switch] = now
         self.barred |= now
-        flipped = self.unfiltered.intersection(before) ^ self._unfiltered(now, view)
+        flipped = self.unfiltered.intersection(before) ^ unfiltered
         self.unfiltered ^= flipped
-        changed = before.keys() ^ now.keys()
-        return flipped | changed | (self.unfiltered if changed or is_new else set())
+        return flipped | (before.keys() ^ now.keys())
 
     def swapped_with(self, port: PortId) -> list[PortId]:
         """Returns the declared ports of this port's LLDP neighbour that are miscabled too."""

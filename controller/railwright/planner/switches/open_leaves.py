@@ -24,6 +24,17 @@ class OpenLeaves:
         self._open: dict[str, Reason] = {}
         self._unadopted = {n for n in topology.host_leaves if topology.mode_of(n) != "Enforce"}
 
+    def update_topology(self, topology: Topology, switches: Iterable[str]) -> None:
+        """Takes an edit of these switches. Call `update` next for each that forwards."""
+        self._topology = topology
+        for name in switches:
+            is_leaf, before = name in topology.host_leaves, self._state(name)
+            if not is_leaf or topology.mode_of(name) != "Enforce":
+                self._open.pop(name, None)
+                self.unread.discard(name)
+                (self._unadopted.add if is_leaf else self._unadopted.discard)(name)
+            self.version += before != self._state(name)
+
     def invalidate(self) -> None:
         self.version += 1
 

@@ -1,0 +1,137 @@
+"""What differs between two Topologies of one fabric, so that work can follow the edit."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TypeVar
+
+from railwright.api.switch import Switch
+from railwright.topology.cabling import PortId
+from railwright.topology.topology import Topology
+
+V = TypeVar("V")
+
+
+class Changes:
+    """It covers the whole fabric, even if the Topologies have only some planes.
+
+    It costs a glance at each Switch, and the ports of those that were edited.
+    """
+
+    def __init__(self, before: Topology, after: Topology) -> None:
+        self._before, self._after = before.whole, after.whole
+        self.is_fabric_wide = _settings(before) != _settings(after)
+        """Whether any switch may be affected, whatever the other attributes say."""
+
+    def __bool__(self) -> bool:
+        before, after = self._before, self._after
+        others = [(t.prefixes, t.roster, t.renamed) for t in (before, after)]
+        return self.is_fabric_wide or bool(self.switches) or others[0] != others[1]
+
+    @cached_property
+    def _edited(self) -> set[str]:
+        """The Switches that were added or removed, or whose spec or labels differ."""
+        before, after = self._before.switches, self._after.switches
+        kept = (name for name in after if name in before)
+        return self.added_or_removed | {n for n in kept if _differ(before[n], after[n])}
+
+    @cached_property
+    def added_or_removed(self) -> set[str]:
+        return self._before.switches.keys() ^ self._after.switches.keys()
+
+    @cached_property
+    def switches(self) -> set[str]:
+        """The Switches that were edited, or whose validation results differ."""
+        before, after = self._before, self._after
+        return self._edited.union(
+            _differing(before.stalled, after.stalled),
+            _differing(before.unsound_on, after.unsound_on),
+            _differing(before.moved_from, after.moved_from),
+            {*before.unaddressable} ^ {*after.unaddressable},
+            (port.switch for port in before.one_sided_ends ^ after.one_sided_ends),
+        )
+
+    @cached_property
+    def with_neighbours(self) -> set[str]:
+        """Adds each switch that sees a difference at a far end, and every such one's chassis."""
+        names = set(self.switches)
+        for name in self._edited:
+            ends = _differing(_far_view(self._before, name), _far_view(self._after, name))
+            names.update(port.switch for port in ends)
+        return names.union(*map(self._chassis_of, names))
+
+    @cached_property
+    def _recabled(self) -> set[str]:
+        """The short names of the nodes and switches that LLDP may now match in another way."""
+        names: set[str] = set()
+        for name in self._edited:
+            before, after = (_nics(t, name) for t in (self._before, self._after))
+            names.update(node for _, node, _ in before ^ after)
+            boxes = [_box(t.switches.get(name)) for t in (self._before, self._after)]
+            if boxes[0] != boxes[1]:
+                names |= {name, *self._chassis_of(name), *(box[0] for box in boxes if box)}
+        return set(map(_short, names))
+
+    @property
+    def has_recabling(self) -> bool:
+        return bool(self._recabled)
+
+    def is_recabled(self, name: str) -> bool:
+        """Whether a name, with or without a domain, may mean a node or switch that has moved."""
+        return _short(name) in self._recabled
+
+    @cached_property
+    def _nodes(self) -> set[str]:
+        both = self._before.ports_on, self._after.ports_on
+        ports = (ports_on[name] for ports_on in both for name in self.switches if name in ports_on)
+        return {_short(node) for own in ports for node in own.nodes}
+
+    def affects_node(self, name: str) -> bool:
+        """Whether a name, with or without a domain, may mean a node on one of the `switches`."""
+        return _short(name) in self._nodes
+
+    def _chassis_of(self, switch: str) -> Iterator[str]:
+        for topology in (self._before, self._after):
+            if switch in topology.switches and (chassis := topology.switches[switch].spec.chassis):
+                yield from (member.name for member in topology.systems[chassis.name].members)
+
+
+def _settings(topology: Topology) -> tuple[object, ...]:
+    fabric = topology.fabric.spec, topology.is_open, topology.macsec_key
+    return *fabric, topology.platforms, topology.planes
+
+
+def _differ(one: Switch, other: Switch) -> bool:
+    if one is other:
+        return False
+    return (one.spec, one.metadata.labels) != (other.spec, other.metadata.labels)
+
+
+def _differing(one: Mapping[V, object], other: Mapping[V, object]) -> set[V]:
+    return {key for key in one.keys() | other.keys() if one.get(key) != other.get(key)}
+
+
+def _far_view(topology: Topology, switch: str) -> dict[PortId, object]:
+    """Returns all that each far end's configuration takes from this switch."""
+    if switch not in topology.switches:
+        return {}
+    spec, ports = topology.switches[switch].spec, topology.ports_on[switch].by_name
+    shared = spec.asn, spec.site, spec.hardware
+    return {far: (ports[port.name], shared) for port, far in topology.links_of(switch)}
+
+
+def _nics(topology: Topology, switch: str) -> set[tuple[PortId, str, str | None]]:
+    ports = topology.ports_on[switch].hosts if switch in topology.switches else ()
+    peers = ((port, topology.ports[port].peer) for port in ports)
+    return {(port, peer.node or "", peer.nic) for port, peer in peers}
+
+
+def _box(switch: Switch | None) -> tuple[str, tuple[str, int]] | None:
+    """Returns a switch's host name and the hardware that names its ports."""
+    if not switch:
+        return None
+    chassis = switch.spec.chassis
+    return chassis.card_name if chassis else switch.name, switch.spec.hardware
+
+
+def _short(name: str) -> str:
+    return name.partition(".")[0].lower()
