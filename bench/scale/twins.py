@@ -77,7 +77,7 @@ async def boot():
     """Boots the switches with the intents' rules.
 
     A simulated switch's first read of routes, and its first Set, cost far more than later ones.
-    That work is done here, since on one event loop it would make the other switches seem silent.
+    That work is done ahead, since on one event loop it would make the other switches seem silent.
     """
     inputs, _here.inputs = _here.inputs, None
     topology, switches = inputs.topologies[FABRIC], _here.server.switches
@@ -87,10 +87,18 @@ async def boot():
     plug_in([topology], switches.values())
     for switch in switches.values():
         switch.read_table("APPL_DB", "ROUTE_TABLE", ())
-        switch.apply_patch([])
     del inputs, topology
     gc.collect()
     gc.freeze()  # A full collection would stall every switch at once, for seconds.
+    _here.validating = asyncio.create_task(_validate(switches.values()))
+
+
+async def _validate(switches):
+    """Has each switch validate all of its configuration, while the operator is still loading."""
+    for switch in switches:
+        if not switch.sets:
+            switch.apply_patch([])
+        await asyncio.sleep(0)
 
 
 def _recorded(method):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from railwright.lab.twin.config import Changes, Config, Entry, Value, lookup, text
+from railwright.lab.twin.config import Changes, Config, Entry, lookup, text
 from railwright.lab.twin.counters import RuleCounter, oid
 from railwright.lab.twin.watchdog import Watchdog
 
@@ -50,7 +50,7 @@ _READ = {"FLEX_COUNTER_TABLE", "PFC_WD", "PORT", "PORT_QOS_MAP"}
 
 Readings = dict[tuple[str, str], float]
 """Values by object name, such as Ethernet0 or Ethernet0:3, and statistic (without its prefix)."""
-_Watches = tuple[tuple[tuple[str, int], tuple[tuple[str, Value], ...]], ...]
+_Watches = tuple[tuple[tuple[str, int], tuple[tuple[str, str], ...]], ...]
 """Each watched queue's port and index, and the watchdog's fields for it."""
 
 
@@ -125,7 +125,7 @@ class Meters:
             counted[key] = max(before, rate) if is_peak else before + rate * seconds
 
     def _build(self, ports: tuple[str, ...]) -> Config:
-        watches = tuple((at, (*w.entry().items(),)) for at, w in self.watchdog.queues.items())
+        watches = tuple((at, watch.fields()) for at, watch in self.watchdog.queues.items())
         idle = _watched_tables(ports, frozenset(self._polled), watches)
         changed: Config = {"COUNTERS": {}, _WATERMARKS: {}}
 

@@ -27,9 +27,9 @@ class Watch:
         self.detected += self.is_stormed
         self.restored += not self.is_stormed
 
-    def entry(self) -> Entry:
+    def fields(self) -> tuple[tuple[str, str], ...]:
         """Returns the watchdog's fields for the queue's hash in COUNTERS."""
-        entry: Entry = {
+        entry = {
             "PFC_WD_STATUS": "stormed" if self.is_stormed else "operational",
             "PFC_WD_ACTION": self.action,
             "PFC_WD_QUEUE_STATS_DEADLOCK_DETECTED": str(self.detected),
@@ -37,7 +37,7 @@ class Watch:
         }
         if self.detected:
             entry["PFC_WD_QUEUE_STATS_TX_DROPPED_PACKETS"] = str(int(self.dropped_packets))
-        return entry
+        return tuple(entry.items())
 
 
 class Watchdog:

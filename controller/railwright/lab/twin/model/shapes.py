@@ -54,8 +54,8 @@ class Shape:
 
     def leaves(self, key: str, entry: Entry) -> Iterator[tuple[Leaf, str, Path]]:
         """Yields each string in the key and entry, with its leaf and its path within the entry."""
-        for leaf, word in self.key_leaves(key):
-            yield leaf, word, ()
+        for part, word in self.key_leaves(key):
+            yield part, word, ()
         for name, value in entry.items():
             leaf = self.leaf_of(name)
             if self.pairs:
