@@ -82,8 +82,8 @@ class Abridged:
 
 
 def _read(run: re.Match[bytes]) -> Rows:
-    text = run[0].replace(run[1], b",")[1:].decode()
-    parts, keys = _split_at_words(text), 0
+    text = run[0].replace(run[1], b", ")[2:].decode()
+    pieces, keys = text.split(", "), 0
 
     def counted(mapping: dict[str, Any]) -> dict[str, Any]:
         nonlocal keys
@@ -91,18 +91,25 @@ def _read(run: re.Match[bytes]) -> Rows:
         return mapping
 
     try:
-        parts[1::2] = map(_as_json, parts[1::2])
-        items = json.loads(f"[{''.join(parts)}]", object_hook=counted)
+        items = json.loads(f"[{','.join(map(_as_json, pieces))}]", object_hook=counted)
     except ValueError:  # A key that is not text, or a number such as `0x_`.
         raise NotRows from None
     if keys != text.count(": "):  # A repeated key.
         raise NotRows
     collections = text.count("{") + text.count("[")
-    return Rows(items, len(parts) // 2 + collections, 1 + (collections > len(items)))
+    return Rows(items, len(pieces) + keys + collections, 1 + (collections > len(items)))
+
+
+# Rows repeat most of their fields, such as `cableMeters: 20`.
+@lru_cache(4096)
+def _as_json(piece: str) -> str:
+    parts = _split_at_words(piece)
+    parts[1::2] = map(_literal, parts[1::2])
+    return "".join(parts)
 
 
 @lru_cache(4096)
-def _as_json(word: str) -> str:
+def _literal(word: str) -> str:
     if word[0] == '"':
         return word
     return f'"{word}"' if "/" in word else json.dumps(plain(word))
