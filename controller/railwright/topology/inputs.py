@@ -12,6 +12,7 @@ from railwright.api.intent import FabricIntent
 from railwright.api.kinds import Resources
 from railwright.api.reasons import Reason
 from railwright.common.errors import UserError
+from railwright.common.garbage import uncollected
 from railwright.manifests.loading import Loaded
 from railwright.topology.claims import Claim
 from railwright.topology.inventory import Inventory
@@ -46,7 +47,8 @@ class Inputs:
 
 
 def from_files(paths: Iterable[Path]) -> Inputs:
-    return checked(Loaded(paths))
+    with uncollected():
+        return checked(Loaded(paths))
 
 
 def checked(loaded: Loaded) -> Inputs:
