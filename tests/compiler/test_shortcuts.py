@@ -86,6 +86,17 @@ def test_checking_finds_the_problems_that_rendering_does(seed):
     assert kinds == {list, dict}
 
 
+def test_switches_with_equal_headroom_inputs_have_equal_headroom():
+    first, compared = {}, 0
+    for topology in (each._topology for seed in range(3) for each in generated(seed)):
+        for switch, ports in topology.ports_on.items():
+            rows = [(p.name, topology.headroom(p), topology.is_long(p)) for p in ports.ids.values()]
+            seen = first.setdefault(topology.headroom_inputs(switch), rows)
+            assert seen == rows
+            compared += seen is not rows
+    assert compared > 100
+
+
 def test_qos_is_compiled_again_only_for_a_switch_whose_own_inputs_changed(monkeypatch):
     compiled, compile_qos = [], lossless._compile
     monkeypatch.setattr(lossless, "_recent", recent.Recent())

@@ -169,24 +169,16 @@ class Device:
 
     @cached_property
     def ports(self) -> dict[str, Port]:
-        return {port.name: port for port in self.spec.ports}
-
-    @cached_property
-    def port_ids(self) -> list[PortId]:
-        return [PortId(self.name, port) for port in self.ports]
-
-    @cached_property
-    def speeds(self) -> dict[str, int | None]:
-        return dict(zip(self.ports, map(self.topology.speed, self.port_ids), strict=True))
+        return self.topology.ports_on[self.name].by_name
 
     @cached_property
     def hardware(self) -> object:
-        """Compares equal between switches with the same platform and the same ports in use."""
-        platform = self.topology.platform(self.name)
-        return platform, asic_of(self.spec), [*self.speeds], [*self.speeds.values()]
+        """Compares equal between switches with the same platform, ports in use and speeds."""
+        speeds = [port.speed_gbps for port in self.ports.values()]
+        return [*self.ports], speeds, asic_of(self.spec), self.topology.platform(self.name)
 
     def speed(self, port: str) -> int:
-        speed = self.speeds[port]
+        speed = self.topology.speed(PortId(self.name, port))
         assert speed, "a port that its platform lacks fails validation"
         return speed
 

@@ -1,6 +1,6 @@
 """A fabric's switches and the cables between them, as declared and not yet checked."""
 
-from collections.abc import ItemsView, Iterable, Iterator, Mapping, ValuesView
+from collections.abc import Hashable, ItemsView, Iterable, Iterator, Mapping, ValuesView
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -240,6 +240,21 @@ class Cabling:
         if far := self._far_ends[switch].get(name):
             return max(meters, self.ports_on[far.switch].by_name[far.name].cable_meters)
         return meters
+
+    def headroom_inputs(self, switch: str) -> Hashable:
+        """Returns a value that is equal for switches whose ports have the same `headroom`."""
+        own, ends, others = self.ports_on[switch], self._far_ends[switch], self.ports_on
+        ports, ids = own.by_name.values(), own.ids.values()
+        return (
+            tuple([others[name].by_name[port].cable_meters for name, port in ends.values()]),
+            tuple([port.cable_meters for port in ports]),
+            tuple([port.speed_gbps for port in ports]),
+            tuple(own.by_name),
+            tuple(ends),
+            tuple(p.name for p in ids if p in self.long_links) if self.long_links else (),
+            tuple(p.name for p in ids if p in self.lossy_ports) if self.lossy_ports else (),
+            own.spec.hardware,
+        )
 
     @cached_property
     def long_links(self) -> dict[PortId, PortId]:

@@ -133,28 +133,28 @@ def equilibria(
             incast = replace(incast, senders=senders or incast.senders)
             yield from (_equilibrium(topology, incast, kind) for kind in sorted(hardware))
 
-    kinds = _kinds_of_port(topology)
+    alike = group_by(topology.switches, topology.headroom_inputs).values()
+    kinds = [(_kinds(topology, topology.ports_on[same[0]].ids.values()), same) for same in alike]
     if fabric.qos == "Managed":
         for c in fabric.lossless_classes:
             subject = f"Fabric {topology.fabric.name}, class {c.name}"
-            yield from on(set(kinds.values()), _of_class(subject, fabric, c))
-    leaves = {port.switch for port in topology.hosts}
-    of_leaves = {kind for port, kind in kinds.items() if port.switch in leaves}
+            yield from on({kind for own, _ in kinds for kind in own}, _of_class(subject, fabric, c))
+    of_leaves = {kind for own, same in kinds if any(map(topology.host_ports, same)) for kind in own}
     for profile in profiles:
         yield from on(of_leaves, _of_profile(str(profile.ref), fabric, profile.spec))
     for key, claim in claims.items():
         if not senders and claim.profile and (peers := _peers(topology, claim)) > fabric.incast:
             spec = claim.profile.spec.model_copy(update={"incast": peers})
             subject = f"FabricIntent {key} ({claim.profile.name})"
-            own = {kinds[port] for port in claim.ports if port in kinds}
+            own = _kinds(topology, (port for port in claim.ports if port in topology.ports))
             yield from on(own, _of_profile(subject, fabric, spec))
 
 
-def _kinds_of_port(topology: Topology) -> dict[PortId, PortKind]:
+def _kinds(topology: Topology, ports: Iterable[PortId]) -> set[PortKind]:
     """Leaves out long-haul links, whose thresholds follow from their length, not a profile."""
     return {
-        port: PortKind(platform.hwsku, row.speed_gbps, row.alpha_log2, len(platform.ports))
-        for port in topology.ports
+        PortKind(platform.hwsku, row.speed_gbps, row.alpha_log2, len(platform.ports))
+        for port in ports
         if (row := topology.headroom(port))
         and (platform := topology.platform(port.switch))
         and not topology.is_long(port)

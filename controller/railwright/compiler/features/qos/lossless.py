@@ -60,15 +60,8 @@ def _only_qos(device: Device) -> Device:
 
 def _declared(device: Device) -> object:
     """Returns all that QoS reads from the resources."""
-    topology, ports = device.topology, device.port_ids
-    return (
-        [*map(topology.cable_meters, ports)],
-        [port.name for port in ports if topology.is_long(port)] if topology.long_links else [],
-        [port.name for port in ports if topology.is_lossy(port)] if topology.lossy_ports else [],
-        device.spec.sonic_version,
-        device.hardware,
-        device.fabric,
-    )
+    headroom = device.topology.headroom_inputs(device.name)
+    return headroom, device.spec.sonic_version, device.hardware, device.fabric
 
 
 def _compile(device: Device) -> Lossless:
