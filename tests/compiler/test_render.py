@@ -1,8 +1,14 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
+from railwright.cli.main import app
+from railwright.cli.render import work
 from railwright.cli.shared.config_folder import write_folder
+from railwright.common import processes
 from railwright.common.errors import UserError
 from railwright.configdb.config import loads
 from railwright.manifests.loading import Loaded
@@ -135,6 +141,29 @@ def test_over_the_budget_nothing_is_written(tmp_path):
     with pytest.raises(UserError, match="leaf-1-0 needs 20 isolation rules, and its budget is 19"):
         write_folder(tmp_path / "out", render(inputs.topologies["f"], inputs.claims["f"]))
     assert list(tmp_path.iterdir()) == []
+
+
+def render_with_workers(folder):
+    forks, source = [], str(INTENTS / "planes/fabric")
+    os.register_at_fork(before=lambda: forks.append(1))
+    app(["render", "-f", source, "--out", f"{folder}/alone"], standalone_mode=False)
+    assert not forks
+    work.SWITCHES_A_BATCH, processes.usable_cores = 1, lambda: 2
+    app(["render", "-f", source, "--out", f"{folder}/workers"], standalone_mode=False)
+    assert forks
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_workers_write_the_same_files(request, tmp_path):
+    """It runs in a new interpreter, since earlier tests leave threads in this one."""
+    program = f"import {__name__} as test; test.render_with_workers({str(tmp_path)!r})"
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=request.config.rootpath)
+    alone, workers = (
+        {file.name: file.read_text() for file in (tmp_path / name).iterdir()}
+        for name in ("alone", "workers")
+    )
+    assert alone
+    assert alone == workers
 
 
 def example(path):

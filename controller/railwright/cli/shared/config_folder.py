@@ -60,8 +60,12 @@ def check_folder(folder: Path, topology: Topology) -> None:
 
 
 def write_folder(folder: Path, configs: Iterable[tuple[str, Config]]) -> list[Path]:
+    return write_dumped(folder, ((name, dumps(config)) for name, config in configs))
+
+
+def write_dumped(folder: Path, texts: Iterable[tuple[str, str]]) -> list[Path]:
     """Writes each SWITCH.json so that only its owner can read it, since it may hold secrets."""
-    files = ((Path(f"{name}.json"), dumps(config)) for name, config in configs)
+    files = ((Path(f"{name}.json"), text) for name, text in texts)
     paths = write_files(folder, files, lambda _: 0o600)
     folder.mkdir(parents=True, exist_ok=True)
     return paths
