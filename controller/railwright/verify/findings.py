@@ -1,13 +1,14 @@
 """The results of the checks, and how those with one cause are merged."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from railwright.common.grouping import group_by, multimap
 from railwright.common.text import listed
 from railwright.configdb.config import natural
+from railwright.topology.topology import Topology
 
 
 @dataclass(frozen=True)
@@ -70,3 +71,12 @@ def _merged(alike: list[Finding]) -> Finding:
     others = {name for finding in alike for name in (finding.switch, *finding.also)}
     also = tuple(sorted(others - {first.switch}, key=natural))
     return replace(first, ports=tuple(sorted(ports, key=natural)), also=also)
+
+
+def unchecked_routing(topology: Topology) -> Iterator[str]:
+    if topology.prefixes and topology.fabric.spec.underlay == "External":
+        yield (
+            f"the prefixes of {listed(sorted(topology.prefixes))} need the leaves to advertise "
+            f"connected routes, which you must ensure: the underlay of {topology.fabric.name} "
+            "is External"
+        )

@@ -12,7 +12,7 @@ from railwright.configdb.facts import Facts
 from railwright.configdb.invalid import blocking_errors
 from railwright.topology.claims import Claim
 from railwright.topology.topology import Group, Topology
-from railwright.verify.findings import Finding, Report, caveat_lines
+from railwright.verify.findings import Finding, Report, caveat_lines, unchecked_routing
 from railwright.verify.isolation.checks import SwitchProof, prove_switch
 from railwright.verify.isolation.owners import Allocations, owners_of
 from railwright.verify.isolation.placement import Placement
@@ -213,12 +213,3 @@ def _exceptions(topology: Topology, placement: Placement) -> Iterator[str]:
     for owner, prefixes in sorted(placement.former.items()):
         yield f"ports of {owner} keep addresses in {listed(sorted(prefixes))} until they leave it"
     yield from unchecked_routing(topology)
-
-
-def unchecked_routing(topology: Topology) -> Iterator[str]:
-    if topology.prefixes and topology.fabric.spec.underlay == "External":
-        yield (
-            f"the prefixes of {listed(sorted(topology.prefixes))} need the leaves to advertise "
-            f"connected routes, which you must ensure: the underlay of {topology.fabric.name} "
-            "is External"
-        )

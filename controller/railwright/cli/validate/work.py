@@ -13,8 +13,8 @@ from railwright.hosts.distance import advice_for
 from railwright.topology.chassis_checks import chassis_warnings
 from railwright.topology.services import service_warnings
 from railwright.topology.sites import cautions
+from railwright.verify.findings import unchecked_routing
 from railwright.verify.lossless.thresholds import early_pauses
-from railwright.verify.proof import unchecked_routing
 
 
 async def run(command: ValidateCommand) -> bool:
