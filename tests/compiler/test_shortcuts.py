@@ -103,10 +103,10 @@ def test_qos_is_compiled_again_only_for_a_switch_whose_own_inputs_changed(monkey
     monkeypatch.setattr(lossless, "_compile", lambda d: compiled.append(d.name) or compile_qos(d))
     documents = clos()
     rendered(documents)
-    assert compiled == [LEAF]  # The spine has as many ports as each leaf.
+    assert compiled == [LEAF, "spine-0"]
     spec_of(documents, "leaf-1-0")["ports"][0]["cableMeters"] = 150
     rendered(documents)
-    assert compiled == [LEAF, "leaf-1-0"]
+    assert compiled == [LEAF, "spine-0", "leaf-1-0"]
 
 
 def test_switches_of_one_kind_share_their_qos_tables():

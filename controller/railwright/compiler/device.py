@@ -161,8 +161,11 @@ class Device:
 
     def port_of(self, key: Key) -> str:
         """Returns an entry's port. Another ASIC's is `host|asic|port`, as cards repeat names."""
-        asic, port = _asic_and_port(key.name)
-        return f"{asic}|{port.lower()}" if asic and asic != self.prefixes[self.name] else port
+        parts = key.name.split("|")
+        if len(parts) != 4:
+            return parts[0]
+        asic, port = "|".join(parts[:2]).lower(), parts[2]
+        return port if asic == self.prefixes[self.name] else f"{asic}|{port.lower()}"
 
     def queue(self, port: str, index: int) -> str:
         return f"{self.system_ports[port] if self.platform.voq else port}|{index}"
@@ -201,10 +204,12 @@ class Device:
         SONiC treats `3` and `3-4` as different keys for the same queue, and the last write wins.
         Multicast queues, from 8 up, are kept.
         """
-        edits: Edits = {}
+        edits, ports = Edits(), self.ports if ports is None else ports
         for key, entry in config.entries(self.found, *tables):
+            if self.port_of(key) not in ports:
+                continue
             head, first, last = _queue_range(key.name)
-            if self.port_of(key) in (self.ports if ports is None else ports) and first < _MULTICAST:
+            if first < _MULTICAST:
                 edits[key] = None
                 if last >= _MULTICAST:
                     rest = f"{_MULTICAST}-{last}" if last > _MULTICAST else last
@@ -218,9 +223,3 @@ def _queue_range(name: str) -> tuple[str, int, int]:
     if queues := re.fullmatch(r"(.+)\|(\d+)(?:-(\d+))?", name):
         return queues[1], int(queues[2]), int(queues[3] or queues[2])
     return name, 0, 0
-
-
-@lru_cache(maxsize=1 << 14)
-def _asic_and_port(name: str) -> tuple[str, str]:
-    parts = name.split("|")
-    return ("|".join(parts[:2]).lower(), parts[2]) if len(parts) == 4 else ("", parts[0])

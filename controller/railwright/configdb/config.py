@@ -116,6 +116,7 @@ def whole(value: object) -> int | None:
     return int(str(value)) if is_number else None
 
 
+@lru_cache(maxsize=1 << 12)
 def natural(name: str) -> list[str | int]:
     """A sort key that puts Ethernet8 before Ethernet12."""
     return [int(part) if i % 2 else part for i, part in enumerate(_NUMBERS.split(name))]

@@ -134,7 +134,8 @@ def _of_version(addresses: AddressSet, version: int) -> list[Span]:
 
 
 def _is_on_card(device: Device) -> bool:
-    return bool(namespace_of(device.spec, device.topology.platform(device.name)))
+    spec = device.spec
+    return bool(spec.chassis and namespace_of(spec, device.topology.platform(device.name)))
 
 
 def _management(device: Device) -> Iterable[Span]:
@@ -158,7 +159,9 @@ def _refused(device: Device, port: int) -> AddressSet:
 
 
 def _site_rules(config: Config) -> Iterable[ControlRule]:
-    return (rule for rule in control_rules(config) if not _TABLE_NAME.fullmatch(rule.table))
+    tables = config.get("ACL_TABLE", {}).items()
+    theirs = {name: table for name, table in tables if not _TABLE_NAME.fullmatch(name)}
+    return control_rules(config | {"ACL_TABLE": theirs})
 
 
 def _accepts(config: Config, port: int) -> Iterable[tuple[str, Span, AddressSet]]:

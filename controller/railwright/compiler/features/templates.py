@@ -1,23 +1,26 @@
 """The site's own entries, from the Fabric's configuration templates (`spec.overlays`)."""
 
+from collections import ChainMap
+from collections.abc import Mapping
+
 from railwright.common.errors import UserError
 from railwright.compiler.device import Device
 from railwright.compiler.features import vendor_extensions
 from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.config import OURS, Edits, Entry, Key, items_of, lookup
 
+_Taken = Mapping[Key, Entry | None]
+
 
 def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
-    taken: Edits = {}
-    for edits in so_far.features.values():
-        taken |= edits
+    taken = ChainMap(*reversed(so_far.features.values()))
     try:
         return so_far.with_stage(TEMPLATES.stage, compile_templates(device, taken) or None)
     except UserError as error:
         return so_far.with_stage(TEMPLATES.stage, None, [str(error)])
 
 
-def compile_templates(device: Device, taken: Edits) -> Edits:
+def compile_templates(device: Device, taken: _Taken) -> Edits:
     """Returns the templates' edits, given the other features' in `taken`. Raises UserError."""
     if not device.fabric.overlays and not device.originals:
         return {}
@@ -33,7 +36,7 @@ def compile_templates(device: Device, taken: Edits) -> Edits:
     return edits
 
 
-def _wanted(device: Device, taken: Edits, extended: set[Key]) -> dict[Key, Entry]:
+def _wanted(device: Device, taken: _Taken, extended: set[Key]) -> dict[Key, Entry]:
     templates = [t for t in device.fabric.overlays if not t.roles or device.spec.role in t.roles]
     if not templates:
         return {}
@@ -61,7 +64,7 @@ def _wanted(device: Device, taken: Edits, extended: set[Key]) -> dict[Key, Entry
     return wanted
 
 
-def _conflict(key: Key, fields: Entry, taken: Edits, extended: set[Key]) -> str:
+def _conflict(key: Key, fields: Entry, taken: _Taken, extended: set[Key]) -> str:
     names = (*key.name.split("|"), *(name for v in fields.values() for name in items_of(v)))
     if ours := next((name for name in names if name.startswith(OURS)), ""):
         return f"names {ours}, and names that start with {OURS} are Railwright's own"

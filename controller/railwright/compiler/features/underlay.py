@@ -86,7 +86,8 @@ def _port_settings(device: Device, routed: set[str]) -> Edits:
 
 
 def _addresses(device: Device) -> Edits:
-    edits = device.cleared("INTERFACE")
+    found = entries(device.found, "INTERFACE")
+    edits: Edits = {key: None for key, _ in found if key.head in device.ports}
     loopbacks = entries(device.found, "LOOPBACK_INTERFACE")
     edits |= {key: None for key, _ in loopbacks if key.head == "Loopback0"}
     edits |= _interfaces(device, "INTERFACE", {n: p.addresses for n, p in device.ports.items()})
@@ -138,7 +139,8 @@ def _router(device: Device) -> Edits:
 
 
 def _neighbours(device: Device) -> Edits:
-    return _stale_neighbours(device) | sessions(device, _peers(device), {})
+    wanted = sessions(device, _peers(device), {})
+    return _stale_neighbours(device, wanted) | wanted
 
 
 def _peers(device: Device) -> Iterator[tuple[str, str, str]]:
@@ -152,16 +154,17 @@ def _peers(device: Device) -> Iterator[tuple[str, str, str]]:
             yield from ((own, far.switch, by_subnet[subnet(own)]) for own in port.addresses)
 
 
-def _stale_neighbours(device: Device) -> Edits:
+def _stale_neighbours(device: Device, wanted: Edits) -> Edits:
     """Removes sessions on the declared links that have old addresses or are in bgpcfgd's form."""
-    if not ("BGP_NEIGHBOR" in device.found or "BGP_NEIGHBOR_AF" in device.found):
-        return {}
+    found = [key for key, _ in entries(device.found, "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF")]
+    if all(key in wanted for key in found):  # So all are on declared links.
+        return dict.fromkeys(found)
     links = {name for name, port in device.ports.items() if port.peer.switch}
     routed = routed_subnets(device.found)
     declared = [subnet(address) for name in links for address in device.ports[name].addresses]
     subnets = AddressSet.of([*declared, *(span for name in links for span in routed[name])])
     edits: Edits = {}
-    for key, _ in entries(device.found, "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"):
+    for key in found:
         with suppress(ValueError):  # An unnumbered peer, or another VRF's: not ours.
             if subnet(key.name.removeprefix("default|").partition("|")[0]) in subnets:
                 edits[key] = None
