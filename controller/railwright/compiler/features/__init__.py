@@ -16,6 +16,8 @@ and unmanaged, and templates cannot write its tables.
 - List every resource field that it reads in `fabric_fields` or `switch_fields`, or an edit of that
   field is taken for drift. A new field needs a default that leaves switches as they are. Listing a
   field that users already set changes their stored digest once.
+- Switches share entries and tables, so never edit one in place. `compiler/recent.py` shares a
+  result between the switches whose inputs to it are equal.
 - Reserving a table makes existing templates that write it invalid, which needs an upgrade note.
 - `verify` proves nothing about a switch with a table that it does not know. Classify a new table
   in `verify/model/tables.py`, and model it there if it can affect forwarding.
