@@ -91,8 +91,10 @@ class Site:
             self.webhook_port = listener.getsockname()[1]
             url = f"https://127.0.0.1:{self.webhook_port}"
             admission = (listener, Webhook(self.release.certs, "gate.invalid/railwright", url=url))
+        also = settings.pop("on_event", lambda _: None)
         settings = Settings(
-            **{"lease_seconds": 6, "timing": TIMING, **settings}, on_event=self.sent.append
+            **{"lease_seconds": 6, "timing": TIMING, **settings},
+            on_event=lambda event: (self.sent.append(event), also(event)),
         )
         endpoints = Endpoints(admission=admission, **(endpoints or {}))
         self.operator = asyncio.create_task(Operator(self.account, settings, endpoints).run())

@@ -84,7 +84,7 @@ async def test_a_model_that_hangs_or_raises_and_an_event_that_fails_hold_nothing
     async def unavailable(*args, **options):
         raise KubeError("etcd is away", 503)
 
-    monkeypatch.setattr(runs, "post_summary", unavailable)
+    monkeypatch.setattr(run_reports, "post_summary", unavailable)
     monkeypatch.setattr(runs, "PATIENCE_SECONDS", 0.1)
     await site.nodes.finish(site.namespace("blue"))
     await site.expect_intents("blue", {})

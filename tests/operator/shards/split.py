@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from contextlib import suppress
+from functools import partial
 
 from railwright.executor.events import Read, Sending
 from railwright.k8s import kinds
@@ -26,6 +27,8 @@ class Split:
 
     def __init__(self, site):
         self.site, self.operators, self.events = site, {}, defaultdict(list)
+        self.in_order = []
+        """Every replica's events."""
         self.deaf_to = defaultdict(set)
         """By replica, the kinds whose watches deliver nothing."""
         self._tasks = {}
@@ -43,6 +46,7 @@ class Split:
 
     def start_first(self, **endpoints):
         settings = {"identity": "a", "lease_seconds": LEASE_SECONDS, "sharding": True}
+        settings["on_event"] = self.in_order.append
         self.site.start(endpoints=endpoints, **settings)
 
     def start(self, name, **endpoints):
@@ -50,7 +54,7 @@ class Split:
             settings = Settings(
                 lease_seconds=LEASE_SECONDS,
                 timing=TIMING,
-                on_event=self.events[name].append,
+                on_event=partial(self._on_event, name),
                 identity=name,
                 sharding=True,
             )
@@ -60,6 +64,22 @@ class Split:
                 await self.operators[name].run()
 
         self._tasks[name] = asyncio.create_task(run())
+
+    def _on_event(self, name, event):
+        self.events[name].append(event)
+        self.in_order.append(event)
+
+    def controllers(self):
+        return [one for name in self._tasks for one in self.operators[name].controllers]
+
+    async def two_reads_of_each_switch(self):
+        self.forget_events()
+
+        async def probe():
+            reads = [event.switch for event in self.in_order if isinstance(event, Read)]
+            return all(reads.count(name) >= 2 for name in self.site.twins)
+
+        await eventually(probe)
 
     def _unless_deaf(self, name, events):
         async def held_back(kind, *args, **options):
@@ -124,5 +144,5 @@ class Split:
         return (event for event in events if isinstance(event, kind))
 
     def forget_events(self):
-        for events in (self.site.sent, *self.events.values()):
+        for events in (self.site.sent, self.in_order, *self.events.values()):
             events.clear()

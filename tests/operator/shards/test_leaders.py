@@ -9,6 +9,7 @@ from railwright.k8s.names import PLANE_PREFIX, REPLICA_PREFIX
 from tests.fabrics import spec_of
 from tests.operator.chart import NAMESPACE
 from tests.operator.shards.split import LEASE_SECONDS, in_planes
+from tests.operator.shards.test_jobs import why_held
 from tests.operator.site import eventually
 
 
@@ -60,7 +61,7 @@ async def test_planes_are_shared_out_again_when_a_replica_comes_or_goes(split):
 
 async def test_a_clean_handover_of_a_plane_sends_no_set(split):
     site = (await split.running()).site
-    await site.two_reads_of_each_switch(f"leaf-0-{await split.plane_of('a')}")
+    await split.two_reads_of_each_switch()
     before = site.sets()
     if await split.plane_of("b") == 0:
         await split.stop("b")
@@ -140,16 +141,16 @@ async def test_no_pod_starts_on_the_word_of_a_planes_last_leader(split):
 
     await eventually(has_agreed)
     lease = f"{PLANE_PREFIX}1.f"
-    stuck = {"spec": {"holderIdentity": "stuck", "leaseDurationSeconds": 3600}}
-    stuck["spec"]["acquireTime"] = "2026-01-01T00:00:00.000000Z"
-    await site.kube.patch(kinds.LEASE, lease, stuck, NAMESPACE)
+    stuck = {"holderIdentity": "stuck", "acquireTime": "2026-01-01T00:00:00.000000Z"}
+    stuck["leaseDurationSeconds"] = 3600
+    await site.kube.patch(kinds.LEASE, lease, {"spec": stuck}, NAMESPACE)
     slow.release()
 
     async def has_rules():
         return bool(site.owners("leaf-0-0"))
 
     await eventually(has_rules)
-    await site.two_reads_of_each_switch("leaf-0-0") if await split.plane_of("a") == 0 else None
+    await eventually(lambda: why_held(site, "red"), {"Programming"})
     await site.expect_held("red", {0: True})
     await site.kube.patch(kinds.LEASE, lease, {"spec": {"holderIdentity": None}}, NAMESPACE)
     await site.expect_running_pods("red", 1)
