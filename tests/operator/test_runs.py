@@ -10,7 +10,7 @@ from railwright.k8s import kinds
 from railwright.k8s.store import INTENT, Store
 from railwright.k8s.transport import Conflict, KubeError
 from railwright.operator import controller
-from railwright.operator.reconcilers import informational_status, predictions, runs
+from railwright.operator.reconcilers import informational_status, predictions, run_reports
 from railwright.predict.predictor import Predictor
 from railwright.telemetry.monitor import Monitor
 from tests.fabrics import clos, intent
@@ -85,7 +85,7 @@ async def test_a_model_that_hangs_or_raises_and_an_event_that_fails_hold_nothing
         raise KubeError("etcd is away", 503)
 
     monkeypatch.setattr(run_reports, "post_summary", unavailable)
-    monkeypatch.setattr(runs, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(run_reports, "PATIENCE_SECONDS", 0.1)
     await site.nodes.finish(site.namespace("blue"))
     await site.expect_intents("blue", {})
     assert monitor.jobs() == {}

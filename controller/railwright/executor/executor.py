@@ -91,6 +91,10 @@ class Executor:
             if writer := self._writers.get(switch):
                 writer.wake()
 
+    def reread(self, switch: str) -> None:
+        if writer := self._writers.get(switch):
+            writer.reread()
+
     async def _check_partners(self, switches: Iterable[str]) -> None:
         redundancy = self._shared.planner.topology.redundancy
         names = {name for switch in switches for name in (switch, *redundancy.partners(switch))}

@@ -12,13 +12,14 @@ from typing import NoReturn, TypeVar
 
 from railwright.common.errors import UserError
 from railwright.executor.connections import Connections
-from railwright.executor.events import BatchEnded, Event, Read, Sending
+from railwright.executor.events import BatchEnded, Event, Read, Sending, Sent
 from railwright.executor.executor import Executor, token_from_clock
 from railwright.executor.history import undo_of
 from railwright.executor.priority import Priority
 from railwright.executor.shared import Timing
 from railwright.k8s.secrets import CredentialSource, MacsecSource, SecretStateStore
 from railwright.k8s.store import INTENT, Store, Stored
+from railwright.k8s.work_queue import keep_running
 from railwright.operator.metrics import Metrics, Reading
 from railwright.operator.reconcilers.fabric_status import PlaneStatus
 from railwright.operator.reconcilers.intents import Intents
@@ -28,7 +29,9 @@ from railwright.operator.reconcilers.rollout_approval import RolloutApprover
 from railwright.operator.reconcilers.runs import Runs
 from railwright.operator.reconcilers.switches import Switches
 from railwright.operator.shards.fabric_reports import PlaneReports
+from railwright.operator.shards.replicas import Replicas
 from railwright.operator.shards.shard import Shard
+from railwright.operator.shards.standby import CounterShares, StandbyReads
 from railwright.operator.sources.workloads import Workloads
 from railwright.planner.planner import Planner
 from railwright.planner.static.compiled import Goal
@@ -68,6 +71,7 @@ class Services:
     priority: Priority
     metrics: Metrics
     node_labels: NodeLabels
+    replicas: Replicas
     has_webhook: bool
 
 
@@ -102,7 +106,11 @@ class ShardController(ABC):
             timing=services.settings.timing,
             priority=priority,
         )
-        self.monitor = Monitor(lambda: planner.topology, credentials, priority=priority)
+        share = CounterShares(services.replicas).of_leader
+        self.monitor = Monitor(
+            lambda: planner.topology, credentials, priority=priority, share=share
+        )
+        self._standby_reads = StandbyReads(services.replicas, planner, self.executor.reread)
         self._members = MemberConditions(shard.fabric, store, services.workloads, planner)
         self._open_leaves = planner.open_leaves.version
         self._switches = Switches(store, planner, priority, self._outdate_status)
@@ -169,6 +177,7 @@ class ShardController(ABC):
             group.create_task(self._switches.proofs.work.run())
             group.create_task(self._status.work.run())
             group.create_task(self._runs.run())
+            group.create_task(keep_running("Following the standbys", self._standby_reads.run))
             self._start_reporting(group)
 
     async def _next_inventory(self) -> Inventory:
@@ -262,6 +271,8 @@ class ShardController(ABC):
             self._touched({event.switch})
         elif isinstance(event, Sending):
             self._switches.on_sending(event.change)
+        elif isinstance(event, Sent):
+            self._standby_reads.on_sent(event.change.switch)
         elif isinstance(event, BatchEnded):
             if event.unseen:
                 log.warning("the health check did not see BGP from %s", ", ".join(event.unseen))

@@ -33,7 +33,6 @@ class Candidate:
     settings: Settings
 
     async def run(self) -> NoReturn:
-        await self._claim_namespace()
         planes: dict[int, asyncio.Task[None]] = {}
         async with asyncio.TaskGroup() as group:
             group.create_task(self._lead(None))
@@ -50,7 +49,7 @@ class Candidate:
         is_split = self.settings.sharding and layout_on(self.leases.get(lease_name(self.fabric)))
         return {*topology.planes[1:]} if is_split and topology and can_be_split(topology) else set()
 
-    async def _claim_namespace(self) -> None:
+    async def claim_namespace(self) -> None:
         """Waits until the Fabric names our namespace. Leases in two would allow two leaders."""
         fabric, ours, reported = self.fabric, self.settings.namespace, None
         while True:

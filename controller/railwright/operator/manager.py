@@ -37,6 +37,7 @@ from railwright.operator.reconcilers.node_labels import NodeLabels
 from railwright.operator.reconcilers.pod_keeper import PodKeeper
 from railwright.operator.shards.replicas import Replicas
 from railwright.operator.shards.shard import Shard
+from railwright.operator.shards.standby import Standby
 from railwright.operator.sources.workloads import Workloads
 from railwright.operator.webhook.admission import Admission
 from railwright.operator.webhook.registration import Registration, Webhook
@@ -82,6 +83,11 @@ class Operator:
         self._endpoints = endpoints or Endpoints()
         self._metrics = Metrics()
         self._node_labels = NodeLabels(self._store, self._workloads.nodes, self._priority)
+        self._leases = Leases(client, settings.namespace, settings.lease_seconds / 10)
+        self._held: set[str] = set()
+        own = self._leadership(replica_lease_name(settings.identity), held=set())
+        self._replicas = Replicas(self._leases, own, self.is_ready)
+        self._standby = Standby(self._store, self._replicas, self._metrics, settings.timing)
         self._services = Services(
             self._store,
             self._workloads,
@@ -89,12 +95,9 @@ class Operator:
             self._priority,
             self._metrics,
             self._node_labels,
+            self._replicas,
             has_webhook=self._endpoints.admission is not None,
         )
-        self._leases = Leases(client, settings.namespace, settings.lease_seconds / 10)
-        self._held: set[str] = set()
-        own = self._leadership(replica_lease_name(settings.identity), held=set())
-        self._replicas = Replicas(self._leases, own, self.is_ready)
         self._synced = False
         self.controllers: list[ShardController] = []
         """One for each fabric's or plane's Lease that this replica holds."""
@@ -105,9 +108,11 @@ class Operator:
     async def run(self) -> NoReturn:
         await self._check_cluster()
         store, changed, admission = self._store, asyncio.Event(), self._endpoints.admission
-        housekeeper = Housekeeper(store, self._priority)
+        housekeeper = Housekeeper(store, self._priority, self._replicas)
         deletions = Deletions(store, self._settings.namespace)
-        pod_keeper = PodKeeper(store, self._workloads, self._priority, adopts=admission is not None)
+        pod_keeper = PodKeeper(
+            store, self._workloads, self._priority, self._replicas, adopts=admission is not None
+        )
         store.listeners.append(lambda stored: None if stored else changed.set())
         leading: dict[str, asyncio.Task[None]] = {}
         async with asyncio.TaskGroup() as group:
@@ -115,6 +120,7 @@ class Operator:
             group.create_task(self._leases.watch.run())
             if self._settings.sharding:
                 group.create_task(self._replicas.run())
+                group.create_task(self._standby.run())
             group.create_task(store.run())
             group.create_task(self._workloads.run())
             # Until the caches have synced, every job that they lack would seem to have ended.
@@ -136,7 +142,7 @@ class Operator:
                 for name in leading.keys() - fabrics:
                     leading.pop(name).cancel()
                 for name in fabrics - leading.keys():
-                    leading[name] = group.create_task(self._candidate(name).run())
+                    leading[name] = group.create_task(self._serve_fabric(name))
                 await changed.wait()
 
     def _serve(self, group: asyncio.TaskGroup) -> None:
@@ -152,9 +158,9 @@ class Operator:
             group.create_task(serve(metrics_app(registry, Guard(Access(self._client))), *metrics))
         if dashboard:
             app = dashboard_app(
-                ClusterViews(self._store, self.controllers, self.is_ready),
+                ClusterViews(self._store, self.controllers, self.is_ready, self._standby.monitors),
                 Guard(Access(self._client)),
-                Leaders(self._leases, self._settings.identity, dashboard.certificates),
+                Leaders(self._replicas, dashboard.certificates),
                 registry,
             )
             group.create_task(serve(app, dashboard.listener, dashboard.certificates))
@@ -170,6 +176,13 @@ class Operator:
         if not await self._client.find(NAMESPACE, namespace):
             hint = "create it, or choose another with --namespace"
             raise UserError(f"There is no namespace {namespace}; {hint}")
+
+    async def _serve_fabric(self, fabric: str) -> NoReturn:
+        candidate = self._candidate(fabric)
+        await candidate.claim_namespace()
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._standby.serve(fabric))
+            await candidate.run()
 
     def _candidate(self, fabric: str) -> Candidate:
         return Candidate(

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from time import monotonic
 from typing import NoReturn
@@ -33,9 +33,13 @@ class Monitor:
         connect: Callable[..., CounterStream] = CounterStream,
         tick: float = 1.0,
         priority: Priority = NEVER_DEFER,
+        share: Callable[[Topology], Collection[str]] | None = None,
     ) -> None:
-        """`tick` is how often the topology is checked, and the first backoff after a failure."""
-        self.topology = topology
+        """`tick` is how often the topology is checked, and the first backoff after a failure.
+
+        `share` returns the switches to follow, if other replicas follow the rest.
+        """
+        self.topology, self._share = topology, share
         self.pacer = Pacer(priority)
         self.outcomes: Counter[str] = Counter(ok=0, failed=0)
         """The number of samples requested, by outcome."""
@@ -77,9 +81,11 @@ class Monitor:
         async with asyncio.TaskGroup() as group:
             while True:
                 try:
-                    if (topology := self.topology()) is not seen:
-                        seen = topology
-                        self._follow(topology, group)
+                    topology = self.topology()
+                    share = self._share(topology) if self._share else None
+                    if (topology, share) != seen:
+                        seen = topology, share
+                        self._follow(topology, share, group)
                     if monotonic() - tidied > _TIDY_SECONDS:
                         tidied = monotonic()
                         self._attribution.tidy(topology.switches, tidied)
@@ -88,9 +94,12 @@ class Monitor:
                     log.exception("Failed to follow the fabric's counters")
                 await asyncio.sleep(self._tick)
 
-    def _follow(self, topology: Topology, group: asyncio.TaskGroup) -> None:
+    def _follow(
+        self, topology: Topology, share: Collection[str] | None, group: asyncio.TaskGroup
+    ) -> None:
         settings = topology.fabric.spec.telemetry
-        names = list(topology.forwarding_switches) if settings.enabled else []
+        names = topology.forwarding_switches if share is None else share
+        names = list(names) if settings.enabled else []
         reasons = {name: why for name in names if (why := _why_unsupported(topology, name))}
         self._mark_unsupported(reasons)
         wanted = {n: address_of(topology, n) for n in names if n not in self._unsupported}

@@ -8,12 +8,14 @@ from prometheus_client import CollectorRegistry
 
 from railwright.k8s import store as stores
 from railwright.k8s.access import TOKEN_REVIEW, Access
+from railwright.k8s.lease import Leadership
 from railwright.k8s.leases import Leases
 from railwright.operator.dashboard.app import dashboard_app
 from railwright.operator.dashboard.leader import Leaders
 from railwright.operator.dashboard.views import ClusterViews
 from railwright.operator.http.guard import Guard
 from railwright.operator.http.server import serve
+from railwright.operator.shards.replicas import Replicas
 
 TOKEN = "the-readers-token"
 
@@ -69,7 +71,8 @@ async def store_of(documents):
 
 @asynccontextmanager
 async def serving(store, led, reviews, is_current=lambda: True):
-    views, leaders = ClusterViews(store, led, is_current), Leaders(Leases(None, "", 1), "", None)
+    alone = Replicas(Leases(None, "", 1), Leadership(None, "", "", "alone"), is_current)
+    views, leaders = ClusterViews(store, led, is_current, {}), Leaders(alone, None)
     app = dashboard_app(views, Guard(Access(reviews)), leaders, CollectorRegistry())
     with socket.create_server(("127.0.0.1", 0)) as listener:
         server = asyncio.create_task(serve(app, listener))

@@ -52,7 +52,7 @@ async def test_a_refused_tenant_has_no_contested_port_and_learns_of_no_other(sit
 
     # A replica that does not lead, and `status`, have only the intents to go by.
     items = [item for kind in API_KINDS.values() for item in await site.kube.list(kind)]
-    standby = ClusterViews(await store_of(items), [], lambda: True)
+    standby = ClusterViews(await store_of(items), [], lambda: True, {})
     assert (await standby.overview("f")).switches[0].tenants == {"blue": 2}
     port = (await standby.switch("f", "leaf-0-0")).ports[0]
     assert (port.tenant, port.wanted_by) == ("blue", ["red"])

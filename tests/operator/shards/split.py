@@ -27,6 +27,7 @@ class Split:
 
     def __init__(self, site):
         self.site, self.operators, self.events = site, {}, defaultdict(list)
+        self.timing = TIMING
         self.in_order = []
         """Every replica's events."""
         self.deaf_to = defaultdict(set)
@@ -45,7 +46,12 @@ class Split:
         return self
 
     def start_first(self, **endpoints):
-        settings = {"identity": "a", "lease_seconds": LEASE_SECONDS, "sharding": True}
+        settings = {
+            "identity": "a",
+            "lease_seconds": LEASE_SECONDS,
+            "sharding": True,
+            "timing": self.timing,
+        }
         settings["on_event"] = self.in_order.append
         self.site.start(endpoints=endpoints, **settings)
 
@@ -53,7 +59,7 @@ class Split:
         async def run():
             settings = Settings(
                 lease_seconds=LEASE_SECONDS,
-                timing=TIMING,
+                timing=self.timing,
                 on_event=partial(self._on_event, name),
                 identity=name,
                 sharding=True,

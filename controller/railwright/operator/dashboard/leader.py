@@ -14,8 +14,8 @@ from fastapi import Request, Response
 from yarl import URL
 
 from railwright.k8s.lease import DASHBOARD_URL
-from railwright.k8s.leases import Leases
-from railwright.k8s.names import lease_name
+from railwright.k8s.names import lease_name, replica_lease_name
+from railwright.operator.shards.replicas import Replicas
 
 log = logging.getLogger(__name__)
 
@@ -24,17 +24,19 @@ _PATIENCE = aiohttp.ClientTimeout(total=10, connect=2)
 
 
 class Leaders:
-    def __init__(self, leases: Leases, identity: str, certificates: Path | None) -> None:
-        self._leases, self._identity, self._certificates = leases, identity, certificates
+    def __init__(self, replicas: Replicas, certificates: Path | None) -> None:
+        self._replicas, self._certificates = replicas, certificates
         self._unreached: set[str] = set()
 
     def of(self, fabric: str, planes: Iterable[int]) -> tuple[set[str], bool]:
-        """Returns the URLs of other replicas that lead these planes, and whether we lead any."""
-        leader = self._leases.held(lease_name(fabric))
-        holders = [self._leases.held(lease_name(fabric, plane)) or leader for plane in planes]
-        theirs = [lease for lease in holders if lease and lease.holder != self._identity]
+        """Returns the URLs of the others that know about these planes, and whether we do."""
+        leases, identity = self._replicas.leases, self._replicas.identity
+        leader = leases.held(lease_name(fabric))
+        holders = [leases.held(lease_name(fabric, plane)) or leader for plane in planes]
+        holders += (leases.held(replica_lease_name(one)) for one in self._replicas.standbys)
+        theirs = [lease for lease in holders if lease and lease.holder != identity]
         urls = {lease.annotations.get(DASHBOARD_URL, "") for lease in theirs} - {""}
-        return urls, any(lease and lease.holder == self._identity for lease in holders)
+        return urls, any(lease and lease.holder == identity for lease in holders)
 
     async def ask(self, urls: Iterable[str], request: Request) -> list[Response]:
         """Returns the responses of those that answer. A forwarded request goes no further."""

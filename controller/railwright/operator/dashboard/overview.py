@@ -25,7 +25,7 @@ async def overview(snapshot: Snapshot, stored: Stored, wiring: Wiring | None) ->
     fabric = stored.resource
     spec = fabric.spec if isinstance(fabric, Fabric) else None
     unloaded = (s for s in snapshot.objects.values() if s.ref.kind == "Switch" and not s.resource)
-    intervals = (led.monitor.interval for led in snapshot.led if led.monitor.switches)
+    intervals = (monitor.interval for monitor in snapshot.monitors if monitor.switches)
     return Overview(
         live=snapshot.live,
         planes=snapshot.planes,

@@ -69,17 +69,15 @@ def api_router(views: ClusterViews, guard: Guard, leaders: Leaders) -> APIRouter
         planes = views.planes(fabric := request.path_params["fabric"], switch)
         urls, is_ours_too = leaders.of(fabric, planes)
         theirs = await leaders.ask(urls, request)
-        if len(theirs) == len(urls) == 1 and not is_ours_too:
-            answer = theirs[0]
-            if switch or answer.status_code != HTTPStatus.OK:
-                return answer
+        if len(theirs) == 1 and not is_ours_too and theirs[0].status_code != HTTPStatus.OK:
+            return theirs[0]
         found = (r.body for r in theirs if r.status_code == HTTPStatus.OK)
         answers = [model.model_validate_json(bytes(body)) for body in found]
         if (is_ours_too or not answers) and (ours := await view()):
             answers.insert(0, ours)
         if not answers:
             raise HTTPException(HTTPStatus.NOT_FOUND, f"There is no {what}")
-        return merged(answers, planes) if answers[0].planes else answers[0]
+        return merged(answers, planes)
 
     @get("/fabrics", models.Fabrics)
     async def fabrics(token: Token, namespace: Namespace = None) -> models.Fabrics:

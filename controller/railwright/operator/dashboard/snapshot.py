@@ -40,6 +40,7 @@ class Snapshot:
     """Its Switches and FabricIntents."""
     inventory: Inventory
     led: Sequence[LeaderState]
+    standby: Monitor | None
     stale: bool
 
     @property
@@ -52,11 +53,15 @@ class Snapshot:
         parts = (led.planner.topology for led in self.led)
         return sorted(p for part in parts if part.whole is not part for p in part.planes) or None
 
+    @property
+    def monitors(self) -> list[Monitor]:
+        return [*(led.monitor for led in self.led), *filter(None, [self.standby])]
+
     def leader_of(self, switch: str) -> LeaderState | None:
         return next((led for led in self.led if switch in led.planner.topology.switches), None)
 
     def telemetry(self, switch: str) -> SwitchTelemetry | None:
-        return led.monitor.switches.get(switch) if (led := self.leader_of(switch)) else None
+        return next(filter(None, (monitor.switches.get(switch) for monitor in self.monitors)), None)
 
     def tenant_of(self, namespace: str | None) -> str | None:
         tenant = self.inventory.tenants.get(namespace or "")

@@ -1,7 +1,7 @@
 """Answers the API from one replica's state, and shares the work among concurrent requests."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from railwright.api.base import Ref
 from railwright.k8s.store import INTENT, Store
@@ -12,6 +12,7 @@ from railwright.operator.dashboard.overview import overview
 from railwright.operator.dashboard.snapshot import LeaderState, Snapshot
 from railwright.operator.dashboard.switches import switch_detail
 from railwright.operator.dashboard.wiring import Wiring
+from railwright.telemetry.monitor import Monitor
 from railwright.topology.topology import Topology
 
 SHARED_SECONDS = 1.0
@@ -22,11 +23,18 @@ class ClusterViews:
     """Builds the API's responses. None means that the object does not exist."""
 
     def __init__(
-        self, store: Store, led: Sequence[LeaderState], is_current: Callable[[], bool]
+        self,
+        store: Store,
+        led: Sequence[LeaderState],
+        is_current: Callable[[], bool],
+        standing_by: Mapping[str, Monitor],
     ) -> None:
-        """`led` has the shards whose Leases this replica holds, as they come and go."""
+        """`led` has the shards whose Leases this replica holds, as they come and go.
+
+        `standing_by` has the counters that it streams for other replicas, by fabric.
+        """
         self._store = store
-        self._led = led
+        self._led, self._standing_by = led, standing_by
         self._is_current = is_current
         self._wirings: dict[str, tuple[Topology, asyncio.Future[Wiring]]] = {}
         self._overviews = TtlCache[Overview | None](SHARED_SECONDS, max_size=64)
@@ -89,7 +97,8 @@ class ClusterViews:
         store, is_stale = self._store, not self._is_current()
         stored = store.objects.get(Ref("Fabric", fabric))
         objects = {ref: item for ref, item in store.objects.items() if item.fabric == fabric}
-        return Snapshot(stored, objects, store.inventory, self._led_here(fabric), is_stale)
+        led, standby = self._led_here(fabric), self._standing_by.get(fabric)
+        return Snapshot(stored, objects, store.inventory, led, standby, is_stale)
 
     async def _wiring(self, fabric: str) -> Wiring | None:
         topologies = self._store.inventory.topologies

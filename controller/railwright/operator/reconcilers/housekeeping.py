@@ -8,7 +8,8 @@ from railwright.api.intent import FabricIntent
 from railwright.api.reasons import Reason
 from railwright.executor.priority import Priority, Rank
 from railwright.k8s.store import Store, Stored
-from railwright.k8s.work_queue import WorkQueue
+from railwright.operator.shards.divided_queue import DividedQueue
+from railwright.operator.shards.replicas import Replicas
 from railwright.operator.status import FINALIZER, publish, refused_for
 from railwright.planner.model import Ready, Waiting
 
@@ -16,8 +17,10 @@ _GUARDED = ("Fabric", "Switch", "Tenant", "TrafficProfile", "Platform")
 
 
 class Housekeeper:
-    def __init__(self, store: Store, priority: Priority) -> None:
-        self.work: WorkQueue[Ref] = WorkQueue(self._reconcile, Rank.ROUTINE, priority, delay=0.1)
+    def __init__(self, store: Store, priority: Priority, replicas: Replicas) -> None:
+        self.work: DividedQueue[Ref] = DividedQueue(
+            self._reconcile, Rank.ROUTINE, priority, replicas, delay=0.1
+        )
         self._store = store
         store.listeners.append(lambda one: self.work.add([one.ref] if one else store.objects))
 

@@ -8,8 +8,9 @@ from railwright.api.fabric_names import in_keys
 from railwright.executor.priority import Priority, Rank
 from railwright.k8s.kinds import POD, Json
 from railwright.k8s.store import API_KINDS, INTENT, Store, Stored
-from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.reconcilers.taints import dedication, tolerations
+from railwright.operator.shards.divided_queue import DividedQueue
+from railwright.operator.shards.replicas import Replicas
 from railwright.operator.sources.pods import POD_FINALIZER, Pod, release_patch
 from railwright.operator.sources.workloads import Workloads
 from railwright.planner.ports.references import Tally
@@ -17,11 +18,17 @@ from railwright.planner.ports.references import Tally
 
 class PodKeeper:
     def __init__(
-        self, store: Store, workloads: Workloads, priority: Priority, *, adopts: bool
+        self,
+        store: Store,
+        workloads: Workloads,
+        priority: Priority,
+        replicas: Replicas,
+        *,
+        adopts: bool,
     ) -> None:
         """With `adopts`, pods that predate the webhook also get the finalizer and tolerations."""
-        self.work: WorkQueue[str] = WorkQueue(
-            self._reconcile, Rank.REVOCATION, priority, delay=0.05
+        self.work: DividedQueue[str] = DividedQueue(
+            self._reconcile, Rank.REVOCATION, priority, replicas, delay=0.05
         )
         self._store = store
         self._workloads = workloads

@@ -4,6 +4,7 @@ No safety depends on this. A wrong count only moves a plane when it need not, or
 """
 
 import asyncio
+import hashlib
 import logging
 from collections import Counter
 from collections.abc import Callable
@@ -29,17 +30,46 @@ class Replicas:
     def __init__(self, leases: Leases, own: Leadership, is_ready: Callable[[], bool]) -> None:
         self.to_give_up: str | None = None
         """The plane's Lease that this replica should leave to one with less work."""
-        self._leases, self._own, self._is_ready = leases, own, is_ready
+        self.working: list[str] = []
+        """The replicas that take work, in order."""
+        self.leaders: list[str] = []
+        """The replicas that hold a fabric's or a plane's Lease."""
+        self.standbys: list[str] = []
+        """The replicas that take work, and hold none."""
+        self.identity, self.leases, self.poll_seconds = own.identity, leases, own.duration / 10
+        self._own, self._is_ready = own, is_ready
+
+    def is_chosen(self, key: str, among: list[str]) -> bool:
+        """Whether a piece of work falls to this replica. With no one to choose from, it does."""
+        return not among or among[int(fraction_of(key) * len(among))] == self.identity
+
+    async def announce(self, annotation: str, value: str) -> None:
+        await self._own.annotate({annotation: value})
 
     def others(self) -> list[Lease]:
         """Returns the other replicas' Leases, including those that are still starting."""
-        found = (x for x in self._leases.all_renewed() if x.name.startswith(REPLICA_PREFIX))
-        return [lease for lease in found if lease.holder != self._own.identity]
+        found = (x for x in self.leases.all_renewed() if x.name.startswith(REPLICA_PREFIX))
+        return [lease for lease in found if lease.holder != self.identity]
 
     def others_taking_work(self) -> list[str]:
-        return [lease.holder for lease in self.others() if TAKES_WORK in lease.annotations]
+        return [replica for replica in self.working if replica != self.identity]
 
     async def run(self) -> NoReturn:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._count())
+            await self._stay_counted()
+
+    async def _count(self) -> NoReturn:
+        while True:
+            renewed = [*self.leases.all_renewed()]
+            self.working = sorted(x.holder for x in renewed if TAKES_WORK in x.annotations)
+            self.leaders = sorted(
+                {x.holder for x in renewed if not x.name.startswith(REPLICA_PREFIX)}
+            )
+            self.standbys = [replica for replica in self.working if replica not in self.leaders]
+            await self.leases.changed()
+
+    async def _stay_counted(self) -> NoReturn:
         while True:
             # A TaskGroup drops a cancellation that meets an error, so each term has its own task.
             await asyncio.create_task(self._be_counted())
@@ -73,13 +103,13 @@ class Replicas:
         before: dict[str, str] = {}
         while True:
             await asyncio.sleep(self._own.duration / 2)
-            renewed = self._leases.all_renewed()
+            renewed = self.leases.all_renewed()
             holders = {x.name: x.holder for x in renewed if not x.name.startswith(REPLICA_PREFIX)}
             others = self.others_taking_work()
             # A Lease that has just changed hands, or has yet to, would be counted wrongly.
             is_still, before = holders == before, holders
-            self.to_give_up = surplus(self._own.identity, others, holders) if is_still else None
-            for lease in self._leases.expired():
+            self.to_give_up = surplus(self.identity, others, holders) if is_still else None
+            for lease in self.leases.expired():
                 if lease.name.startswith(REPLICA_PREFIX):
                     await self._delete(lease.name, lease.uid)
 
@@ -88,6 +118,11 @@ class Replicas:
         with suppress(KubeError, TimeoutError):  # Another replica deletes it once it has expired.
             async with asyncio.timeout(own.duration / 3):
                 await own.client.delete(LEASE, name, own.namespace, uid=uid)
+
+
+def fraction_of(key: str) -> float:
+    """Returns a number from 0 up to 1 that is the same on every replica, and evenly spread."""
+    return int.from_bytes(hashlib.blake2s(key.encode(), digest_size=4).digest()) / 2**32
 
 
 def surplus(identity: str, others: list[str], holders: dict[str, str]) -> str | None:
