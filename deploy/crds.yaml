@@ -1280,6 +1280,10 @@ spec:
                           type: string
                       type: object
                       description: The plane's part of the Fabric's `status.rollout`.
+                    changes:
+                      description: A digest of its changes that need approval. The Fabric's plan hash
+                        is made from these.
+                      type: string
                     approve:
                       description: The plane's part of the approved plan. The Fabric's leader sets it.
                       type: string

@@ -18,6 +18,8 @@ class FabricPlaneStatus(StatusModel):
     """A digest of the resources that this report is for."""
     rollout: RolloutStatus = RolloutStatus()
     """The plane's part of the Fabric's `status.rollout`."""
+    changes: str = ""
+    """A digest of its changes that need approval. The Fabric's plan hash is made from these."""
     approve: str = ""
     """The plane's part of the approved plan. The Fabric's leader sets it."""
     rolling: bool = False

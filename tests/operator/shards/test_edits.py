@@ -87,7 +87,8 @@ async def test_no_plane_cuts_a_job_off_before_the_revocation_is_approved(split):
     await site.patch("Fabric", "f", {"isolation": {"services": []}})
     fabric = await site.expect("Fabric", "f", "RevocationPaused")
     for name in site.twins:
-        await site.expect("Switch", name, "Converged")
+        if name.startswith("leaf"):
+            await site.expect("Switch", name, "RevocationPaused")
     await split.two_reads_of_each_switch()
     assert rules_of(site) >= before
 

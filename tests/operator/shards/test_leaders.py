@@ -82,7 +82,7 @@ async def one_leads_all(split):
     return len(holders) == 1 and None not in holders
 
 
-async def test_a_fabric_with_one_plane_or_a_link_between_planes_stays_whole(split):
+async def test_a_fabric_with_a_link_between_planes_is_made_whole(split):
     site = (await split.running()).site
     await site.patch("Switch", "leaf-1-1", {"plane": 0})
     await eventually(lambda: is_whole(site))

@@ -26,6 +26,7 @@ from railwright.planner.planner import Planner
 from railwright.planner.ports.unrevoked import unrevoked_permits
 from railwright.planner.status.health import ISOLATION_OPEN, LEFT_OPEN
 from railwright.topology.inventory import Inventory
+from railwright.topology.topology import Topology
 
 _STILL_OPEN = {
     Reason.NO_DEFAULT_DENY: "hosts can still reach more than isolation.services through",
@@ -54,6 +55,10 @@ class PlaneStatus:
         )
         self._inventory = self.store.inventory
 
+    @property
+    def _whole(self) -> Topology:
+        return self._inventory.topologies[self.shard.fabric]
+
     def outdate(self) -> None:
         self.work.add([None])
 
@@ -67,14 +72,14 @@ class PlaneStatus:
         self.outdate()
 
     async def _reconcile(self, _: None) -> None:
-        fabric = self._inventory.topologies[self.shard.fabric].fabric
+        fabric = self._whole.fabric
         stored = self.store.objects.get(fabric.ref)
         # Otherwise the next inventory queues it again.
         if stored and stored.metadata.generation == fabric.metadata.generation:
             await self._report(stored)
 
     async def _report(self, stored: Stored) -> None:
-        reports = PlaneReports(stored.status, self.planner.topology.whole)
+        reports = PlaneReports(stored.status, self._whole)
         decision, has_turn = self._add_own_report(reports)
         if (planes := reports.as_status(prunes=False)) != stored.status.get("planes"):
             await self.store.patch(stored, {"status": {"planes": planes}}, subresource="status")
@@ -93,6 +98,7 @@ class PlaneStatus:
             "replica": self.shard.identity,
             "layout": self.shard.layout,
             "rollout": RolloutStatus.model_validate(decision.status),
+            "changes": self.approver.changes(),
             "rolling": has_turn or turn.state == "Running",
             "leaves": self.switches.leaves.status,
             "stranded_nodes": sorted(self.switches.stranded_nodes()),
@@ -132,7 +138,7 @@ class FabricStatus(PlaneStatus):
                 self.outdate()
 
     async def _report(self, stored: Stored) -> None:
-        whole, allocator = self.planner.topology.whole, self.planner.allocator
+        whole, allocator = self._whole, self.planner.allocator
         policy, reports = whole.fabric.spec.rollout, PlaneReports(stored.status, whole)
         unrevoked, stranded = unrevoked_permits(allocator), self.switches.stranded_nodes()
         if self.shard.is_split:

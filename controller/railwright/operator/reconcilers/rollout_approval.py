@@ -47,6 +47,10 @@ class RolloutApprover:
             fields |= {"message": "; ".join(parts), "isolationOnly": all(cautions)}
         return Decision(fields, None)
 
+    def changes(self) -> str:
+        """Returns the digest of what needs approval, where the Planner has one plane."""
+        return next(iter(self._batches.digests()), "")
+
     def act_on(self, decision: Decision) -> None:
         """Starts the approved plan. Call it only after the decision's status has been written."""
         if decision.accepted:

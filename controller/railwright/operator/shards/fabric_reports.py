@@ -13,7 +13,7 @@ from railwright.api.planes import FabricPlaneStatus
 from railwright.api.rollout import RolloutPolicy, RolloutStatus
 from railwright.common.text import listed
 from railwright.k8s.kinds import Json
-from railwright.topology.job_footprint import digest
+from railwright.planner.rollout.batching import plan_hash
 from railwright.topology.topology import Topology
 
 
@@ -58,17 +58,19 @@ class PlaneReports:
 
     def sum_up_rollouts(self, policy: RolloutPolicy, layout: str) -> Json:
         """Returns `status.rollout`. If `policy` approves its plan, passes that on to the planes."""
-        reports, used = self._present, self.rollout.spent
+        reports, used, fabric = self._present, self.rollout.spent, self._whole.fabric
         waiting = [r for r in reports if r.rollout.plan not in ("", self._approval(r, policy))]
         is_complete = [report.layout for report in reports] == [layout] * len(self._whole.planes)
-        parts = [self._whole.fabric.metadata.uid, used, *(r.rollout.plan for r in waiting)]
-        plan = f"plan-{digest(parts)}" if waiting and is_complete else ""
+        changes = [report.changes for report in reports if report.changes]
+        plan = plan_hash(fabric, used, changes) if waiting and is_complete else ""
         shown = [report for report in reports if report.rolling] + waiting
         message = by_plane((report.plane, report.rollout.message) for report in shown)
         if plan and policy.approve == plan:
             for report in reports:
-                part = report.rollout.plan or report.rollout.spent
-                self.by_plane[report.plane] = report.model_copy(update={"approve": part})
+                own = [report.changes] if report.changes else []
+                part = plan_hash(fabric, report.rollout.spent, own)
+                approve = part if own or report.rollout.paused else report.rollout.spent
+                self.by_plane[report.plane] = report.model_copy(update={"approve": approve})
             plan, used, message = "", plan, "approved"
         elif plan and policy.approve not in ("", used):
             message += f"; {policy.approve} is not the hash of this plan"

@@ -10,9 +10,10 @@ has written its own layout, and then read the same one on every other Lease that
 """
 
 import secrets
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from time import monotonic
+from weakref import WeakKeyDictionary
 
 from railwright.k8s.kinds import LEASE
 from railwright.k8s.lease import Leadership
@@ -33,15 +34,28 @@ class NewTermNeeded(Exception):
     """The holder's switches have changed in a way that it follows by starting again."""
 
 
+_can_be_split: WeakKeyDictionary[Topology, bool] = WeakKeyDictionary()
+
+
 def can_be_split(topology: Topology) -> bool:
-    """Planes share no isolation state, unless a mistaken link may really join two of them."""
-    switches, ports = topology.switches, topology.ports
-    ends = ((port.switch, ports[port].peer.switch) for port in topology.unsound if port in ports)
-    return len(topology.planes) > 1 and all(
-        switches[near].spec.plane == switches[far].spec.plane
-        for near, far in ends
-        if far in switches
-    )
+    if topology not in _can_be_split:
+        _can_be_split[topology] = len(topology.planes) > 1 and _has_planes_apart(topology)
+    return _can_be_split[topology]
+
+
+def _has_planes_apart(topology: Topology) -> bool:
+    """Planes share no isolation state, unless a mistaken link or chassis may really join two."""
+    switches = topology.switches
+
+    def joined_to(name: str) -> Iterator[str]:
+        spec = switches[name].spec
+        yield from (port.peer.switch for port in spec.ports if port.peer.switch in switches)
+        mates = topology.systems[spec.chassis.name].members if spec.chassis else ()
+        yield from (mate.name for mate in mates)
+
+    # Either mistake is a validation error, and so stalls the switch.
+    pairs = ((near, far) for near in topology.stalled for far in joined_to(near))
+    return all(switches[near].spec.plane == switches[far].spec.plane for near, far in pairs)
 
 
 def layout_on(lease: Lease | Leadership | None) -> str:

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from railwright.api.fabric import Fabric
+from railwright.common.grouping import group_by
 from railwright.common.text import counted, listed
 from railwright.compiler.device import METADATA, keeps_frr_files
 from railwright.configdb.config import Edits, lookup, natural
@@ -22,6 +24,8 @@ from railwright.planner.status import health
 from railwright.planner.switches.paths import peers_of
 from railwright.topology.memo import Memo
 from railwright.topology.redundancy import TIERS
+
+_Edits = list[tuple[tuple[str, str], bool, Edits]]
 
 
 @dataclass(frozen=True)
@@ -87,16 +91,28 @@ class Batches:
 
         The hash depends on the last one that was `used`, so that no approval works twice.
         """
-        proposed = self._planner.backlog.proposed(self._planner.views)
-        features = {(name, f.name): f for name in sorted(proposed) for f in proposed[name]}
-        state = self.rollout_state
+        features, state = self._proposed(), self.rollout_state
         if not state.paused and all(state.covers(switch, f) for (switch, _), f in features.items()):
             return None
-        fabric = self._planner.topology.fabric
-        jobs = fabric.spec.rollout.interrupt_jobs
-        edits = [(key, f.direct, f.edits) for key, f in features.items()]
-        plan = self._hashes.get("plan", _plan_hash, fabric.metadata.uid, used, jobs, edits)
+        topology = self._planner.topology
+        if len(topology.whole.planes) > 1:
+            plan = plan_hash(topology.fabric, used, self.digests())
+        else:
+            plan = self._hashes.get("plan", _hash_of_edits, topology.fabric, used, _edits(features))
         return Proposal(plan, features, self._risks())
+
+    def digests(self) -> list[str]:
+        """Digests each plane's changes that need approval, even those that already have it.
+
+        A plan's hash is made from these, so that it is the same when the planes are sharded.
+        """
+        switches = self._planner.topology.switches
+        by_plane = group_by(_edits(self._proposed()), lambda edit: switches[edit[0][0]].spec.plane)
+        return [self._hashes.get(plane, _digest_of, by_plane[plane]) for plane in sorted(by_plane)]
+
+    def _proposed(self) -> dict[tuple[str, str], FeatureChange]:
+        proposed = self._planner.backlog.proposed(self._planner.views)
+        return {(name, f.name): f for name in sorted(proposed) for f in proposed[name]}
 
     def approve(self, proposal: Proposal) -> None:
         if proposal.risks != self._risks():
@@ -228,12 +244,29 @@ class Batches:
         return self._planner.reserve(set()) | set(members)
 
 
-def _plan_hash(
-    uid: str, used: str, jobs: bool, edits: list[tuple[tuple[str, str], bool, Edits]]
-) -> str:
-    shown = [(key, is_direct, sorted(own.items())) for key, is_direct, own in edits]
-    content = json.dumps([uid, used, jobs, shown], sort_keys=True)
-    return f"plan-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
+def plan_hash(fabric: Fabric, used: str, changes: Sequence[object]) -> str:
+    content = [fabric.metadata.uid, used, fabric.spec.rollout.interrupt_jobs, changes]
+    return f"plan-{_digest(content)[:12]}"
+
+
+def _edits(features: dict[tuple[str, str], FeatureChange]) -> _Edits:
+    return [(key, feature.direct, feature.edits) for key, feature in features.items()]
+
+
+def _in_order(edits: _Edits) -> list[object]:
+    return [(key, is_direct, sorted(own.items())) for key, is_direct, own in edits]
+
+
+def _hash_of_edits(fabric: Fabric, used: str, edits: _Edits) -> str:
+    return plan_hash(fabric, used, _in_order(edits))
+
+
+def _digest_of(edits: _Edits) -> str:
+    return _digest(_in_order(edits))
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def health_to_restore(context: SwitchContext) -> Health:
