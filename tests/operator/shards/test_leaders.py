@@ -86,7 +86,7 @@ async def test_a_fabric_with_a_link_between_planes_is_made_whole(split):
     site = (await split.running()).site
     await site.patch("Switch", "leaf-1-1", {"plane": 0})
     await eventually(lambda: is_whole(site))
-    await site.expect("Switch", "leaf-1-1", "LinkMismatch")
+    await site.expect("Fabric", "f", "SwitchesStalled")
     await site.patch("Switch", "leaf-1-1", {"plane": 1})
     await split.expect_leaders("ab")
 
