@@ -25,6 +25,7 @@ from railwright.verify.transport.switch_links import SwitchLinks, read_links
 
 _T = TypeVar("_T")
 SWITCHES_A_BATCH = 96
+_MOST_BATCHES = 32
 _UNREAD = (
     "it did not show its neighbour entries, which can route another's address to any port; "
     "let the login read STATE_DB and APPL_DB, and try again"
@@ -131,7 +132,9 @@ def _on_each(
     """Does the first switch of each role here, so that workers inherit the caches that it fills."""
     firsts = {topology.switches[name].spec.role: name for name in reversed(names)}.values()
     done = {name: work(name) for name in names if name in firsts}
-    rest = parallel_map(work, [name for name in names if name not in done], batch=SWITCHES_A_BATCH)
+    # A fork costs more in a larger process, so a large fabric has larger batches.
+    batch = max(SWITCHES_A_BATCH, len(names) // _MOST_BATCHES)
+    rest = parallel_map(work, [name for name in names if name not in done], batch=batch)
     return ((name, done[name] if name in done else next(rest)) for name in names)
 
 

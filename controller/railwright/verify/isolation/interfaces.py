@@ -118,12 +118,11 @@ def _missing_from_groups(switch: CheckedSwitch, groups: list[str], name: str) ->
 
 
 def _others_addresses(switch: CheckedSwitch) -> Iterator[Finding]:
-    declared = switch.declared
+    declared, hosts, links = switch.declared, switch.hosts, switch.links
     for table in (*_ROUTERS, "LOOPBACK_INTERFACE", "MGMT_INTERFACE", "VOQ_INBAND_INTERFACE"):
         for key in switch.table(table):
             name, _, address = key.partition("|")
-            is_declared = name in switch.links and address in switch.links[name].addresses
-            if not address or is_declared or name in switch.hosts:
+            if not address or name in hosts or (name in links and address in links[name].addresses):
                 continue
             if not (span := span_in(address)):
                 continue

@@ -4,9 +4,11 @@ A filter that is not modelled fails under a Managed underlay, and is trusted und
 """
 
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 
 from railwright.configdb.bgp_policy import FILTER_LISTS, passes_any_path
-from railwright.configdb.config import items_of, whole
+from railwright.configdb.config import Entry, items_of, whole
 from railwright.topology.addresses import Span, subnet
 from railwright.verify.findings import Caveat, Finding
 from railwright.verify.isolation.peers import fabric_peers
@@ -33,15 +35,18 @@ def check_route_policy(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
 
 
 def _origins(switch: CheckedSwitch) -> Iterator[Finding]:
-    own = set[Span]().union(*switch.routed.values())
     for table in _ORIGINS:
         for key in switch.table(table):
             cause, prefix = f"{table}|{key}", span_in(key.rpartition("|")[2])
             if prefix is None:
                 yield switch.unmodelled(cause, "its prefix is not an address")
-            elif switch.declared.outranks_a_port(prefix) and prefix not in own:
+            elif switch.declared.outranks_a_port(prefix) and not _is_routed(switch, prefix):
                 message = f"{cause} announces {prefix}, and so takes it from its port"
                 yield switch.finding("StaticRoute", cause, message, "remove it")
+
+
+def _is_routed(switch: CheckedSwitch, prefix: Span) -> bool:
+    return any(prefix in own for own in switch.routed.values())
 
 
 def _unadvertised(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
@@ -75,6 +80,11 @@ def _filters(switch: CheckedSwitch) -> Iterator[tuple[str, str]]:
         span = span_in(peer)
         return span in inside if span else not switch.ports_behind(peer).isdisjoint(switch.links)
 
+    def filtering_fields(entry: Entry) -> list[str]:
+        fields = [f for f in _ROUTE_MAPS if f in entry and not {*items_of(entry[f])} <= passing]
+        fields += (f for f in FILTER_LISTS if f in entry and str(entry[f]) not in any_path)
+        return [*fields, *filter(entry.__contains__, _FILTERS)]
+
     groups = {
         entry["peer_group_name"]
         for key, entry in switch.table("BGP_NEIGHBOR").items()
@@ -86,12 +96,11 @@ def _filters(switch: CheckedSwitch) -> Iterator[tuple[str, str]]:
         ("ROUTE_REDISTRIBUTE", "connected".__eq__),
         ("BGP_GLOBALS_AF", bool),
     ):
-        for key, entry in switch.table(table).items():
-            fields = [f for f in _ROUTE_MAPS if f in entry and not {*items_of(entry[f])} <= passing]
-            fields += (f for f in FILTER_LISTS if f in entry and str(entry[f]) not in any_path)
-            fields += filter(entry.__contains__, _FILTERS)
-            if fields and applies(key.partition("|")[2].partition("|")[0]):
-                yield f"{table}|{key}", fields[0]
+        # Most sessions have the same policy.
+        for entry, run in groupby(switch.table(table).items(), itemgetter(1)):
+            for key, _ in run if (fields := filtering_fields(entry)) else ():
+                if applies(key.partition("|")[2].partition("|")[0]):
+                    yield f"{table}|{key}", fields[0]
     for table in _ORIGINS:
         for key, entry in switch.table(table).items():
             prefix = span_in(key.rpartition("|")[2])

@@ -44,7 +44,7 @@ class CheckedSwitch:
 
     @cached_property
     def link_subnets(self) -> AddressSet:
-        return AddressSet.of(subnet(a) for port in self.links.values() for a in port.addresses)
+        return AddressSet.of([subnet(a) for port in self.links.values() for a in port.addresses])
 
     @cached_property
     def rules(self) -> dict[str, dict[str, str]]:

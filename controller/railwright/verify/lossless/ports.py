@@ -1,6 +1,9 @@
 """Checks that each lossless class is lossless on every port, or marked where a link is lossy."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from railwright.api.fabric import TrafficClass
@@ -44,29 +47,7 @@ def check_lossless(
     every_class, classes = topology.fabric.spec.classes, topology.fabric.spec.lossless_classes
     lengths = {p: str(m) for row in config.get("CABLE_LENGTH", {}).values() for p, m in row.items()}
     rows = config.get("PORT", {})
-    by_port = [config[table] for table in ("PFC_WD", *PROFILE_LISTS) if table in config]
-    alike: list[tuple[object, list[str]]] = []  # Entries cannot be hashed, and few ports differ.
-    for spec in topology.switches[switch].spec.ports:
-        name, port = spec.name, PortId(switch, spec.name)
-        hardware = topology.platform_port(port)
-        declared = spec.speed_gbps, hardware and (hardware.speed_gbps, len(hardware.lanes))
-        cable = topology.cable_meters(port), topology.is_long(port), topology.is_lossy(port)
-        own = [table.get(name) for table in by_port]
-        kind = (
-            qos.qos_of(name),
-            declared,
-            cable,
-            own,
-            lengths.get(name),
-            rows.get(name, {}).get("speed"),
-        )
-        for seen, ports in alike:
-            if seen == kind:
-                ports.append(name)
-                break
-        else:
-            alike.append((kind, [name]))
-    for _, ports in alike:
+    for ports in _alike(topology, switch, config, qos, lengths):
         port = PortId(switch, ports[0])
         gbps = (whole(rows.get(port.name, {}).get("speed")) or 0) // 1000 or topology.speed(port)
         row = topology.headroom(port, shared=True) if is_managed else None
@@ -80,6 +61,33 @@ def check_lossless(
             finding = Finding(problem.kind, switch, tuple(ports), problem.message, remedy=_REMEDY)
             yield finding, problem.is_certain or is_managed
     yield from ((finding, True) for finding in _small_mtus(topology, switch, config))
+
+
+def _alike(
+    topology: Topology, switch: str, config: Config, qos: SwitchQos, lengths: dict[str, str]
+) -> Iterable[list[str]]:
+    """Groups the ports that agree in everything that the check reads."""
+    own, rows = topology.ports_on[switch], config.get("PORT", {})
+    names, ports = own.ids.keys(), own.ids.values()
+    tables = [config[table] for table in ("PFC_WD", *PROFILE_LISTS) if table in config]
+    marked = [links for links in (topology.long_links, topology.lossy_ports) if links]
+    columns: list[Iterable[object]] = [
+        map(qos.qos_of, names),
+        [spec.speed_gbps for spec in own.by_name.values()],
+        [p and (p.speed_gbps, len(p.lanes)) for p in map(topology.platform_port, ports)],
+        map(topology.cable_meters, ports),
+        map(lengths.get, names),
+        [rows.get(name, {}).get("speed") for name in names],
+        *(map(links.__contains__, ports) for links in marked),
+        *(map(table.get, names) for table in tables),
+    ]
+    kinds: list[object] = []  # Entries cannot be hashed, and few ports differ.
+    groups: dict[int, list[str]] = defaultdict(list)
+    for kind, run in groupby(zip(zip(*columns, strict=True), names, strict=True), itemgetter(0)):
+        if kind not in kinds:
+            kinds.append(kind)
+        groups[kinds.index(kind)] += map(itemgetter(1), run)
+    return groups.values()
 
 
 class _Port:
@@ -183,7 +191,7 @@ def _why_unmarked(profile: Entry) -> str:
 def _small_mtus(topology: Topology, switch: str, config: Config) -> Iterator[Finding]:
     """Reports host ports whose MTU is too small for RoCE. The host's own MTU is not visible."""
     ports, rows = topology.switches[switch].spec.ports, config.get("PORT", {})
-    if not any(port.peer.node for port in ports):
+    if not topology.ports_on[switch].hosts:
         return
     mtus = {port.name: whole(rows.get(port.name, {}).get("mtu", "9100")) or 0 for port in ports}
     least = min(_ROCE_FRAME, max(mtus.values(), default=0))

@@ -1,34 +1,45 @@
 """The address and packet sets that a fabric's resources imply, computed once per topology."""
 
+from collections.abc import Mapping
 from functools import cached_property
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from railwright.api.isolation import Isolation
 from railwright.topology.addresses import AddressSet, Span, host_part, subnet
+from railwright.topology.cabling import SwitchPorts
 from railwright.topology.topology import Topology
 from railwright.verify.model import traffic
 from railwright.verify.model.packets import Packets, sent_from, sent_to
 
 
+class _OfSwitch(NamedTuple):
+    hosts: AddressSet
+    sizes: set[tuple[int, int]]
+    """The IP versions and sizes of its hosts' subnets."""
+    external: list[Span]
+    loopbacks: list[Span]
+
+
 class Declared:
-    def __init__(self, topology: Topology) -> None:
-        isolation, ports = topology.fabric.spec.isolation, topology.ports.values()
-        subnets = [subnet(text) for port in ports if port.peer.node for text in port.addresses]
-        self.subnets = AddressSet.of(subnets)
-        self.hosts = topology.in_use
+    def __init__(
+        self,
+        isolation: Isolation,
+        protected: AddressSet,
+        in_use: AddressSet,
+        switches: Mapping[str, _OfSwitch],
+    ) -> None:
+        self.subnets = AddressSet.union(own.hosts for own in switches.values())
+        self.hosts = in_use
         """Every address at which a host is reached."""
-        self._widest = {
-            v: max((span.size for span in subnets if span.version == v), default=0) for v in (4, 6)
-        }
+        sizes = sorted({size for own in switches.values() for size in own.sizes})
+        self._widest = {4: 0, 6: 0} | dict(sizes)
         self.services = AddressSet.of(subnet(p) for s in isolation.services for p in s.prefixes)
-        external = (subnet(text) for port in ports if port.peer.external for text in port.addresses)
+        external = (span for own in switches.values() for span in own.external)
         self.attached = [span for span in external if self.services.overlaps(span)]
         """The subnets of ports that are cabled directly to a service."""
-        self.loopbacks = {
-            subnet(host_part(address)): name
-            for name, switch in topology.switches.items()
-            for address in switch.spec.loopbacks
-        }
-        self.allowed = traffic.allowed(isolation.allow or ()) & sent_to(topology.protected)
+        self.loopbacks = {span: name for name, own in switches.items() for span in own.loopbacks}
+        self.allowed = traffic.allowed(isolation.allow or ()) & sent_to(protected)
         encapsulated = traffic.ENCAPSULATED
         if self.allowed & traffic.VXLAN:
             encapsulated -= traffic.VXLAN
@@ -55,9 +66,28 @@ class Declared:
 
 
 _declared: WeakKeyDictionary[Topology, Declared] = WeakKeyDictionary()
+_of_switches: WeakKeyDictionary[SwitchPorts, _OfSwitch] = WeakKeyDictionary()
 
 
 def declared_by(topology: Topology) -> Declared:
+    """It covers every plane, and stays the same object across an edit that does not change it."""
     if topology not in _declared:
-        _declared[topology] = Declared(topology)
+        whole = topology.whole
+        switches = {name: _of_switch(ports) for name, ports in whole.ports_on.items()}
+        inputs = whole.fabric.spec.isolation, whole.protected, whole.in_use, switches
+        _declared[topology] = whole.memo.get("declared", Declared, *inputs)
     return _declared[topology]
+
+
+def _of_switch(switch: SwitchPorts) -> _OfSwitch:
+    if switch not in _of_switches:
+        hosts = (text for port in switch.hosts for text in switch.by_name[port.name].addresses)
+        kinds = {(":" in text, text.partition("/")[2]): text for text in hosts}
+        ports = switch.by_name.values() if switch.other_peers else ()
+        _of_switches[switch] = _OfSwitch(
+            switch.host_subnets,
+            {(span.version, span.size) for span in map(subnet, kinds.values())},
+            [subnet(text) for port in ports if port.peer.external for text in port.addresses],
+            [subnet(host_part(address)) for address in switch.spec.loopbacks],
+        )
+    return _of_switches[switch]

@@ -97,7 +97,8 @@ class Network:
             elif spec.state == "Maintenance" and node.policy.transit == "Full":
                 node.policy = node.policy._replace(transit="LastResort")
             node.switches.append(name)
-            external = [port for port in spec.ports if port.peer.external]
+            ports = spec.ports if self.topology.ports_on[name].other_peers else ()
+            external = [port for port in ports if port.peer.external]
             serves = any(subnet(a) in attached for port in external for a in port.addresses)
             node.has_services |= serves or (spec.role == "Leaf" and bool(external))
             self.node_of[name] = node
@@ -137,8 +138,8 @@ class Network:
             return port, end.why_unrouted
         for session in end.sessions:
             if why := session.why_no_routes(own_as, peer_as):
-                address = peer_addresses(self.topology, far)[end.sessions.index(session)]
-                return port, why.format(address=address)
+                addresses = peer_addresses(self.topology, far, is_managed=self.is_managed)
+                return port, why.format(address=addresses[end.sessions.index(session)])
         return None
 
     def _join(self) -> None:

@@ -56,35 +56,40 @@ _end = lru_cache(maxsize=4096)(LinkEnd)
 
 def read_links(topology: Topology, switch: str, config: Config, qos: SwitchQos) -> SwitchLinks:
     is_managed = topology.fabric.spec.underlay == "Managed"
-    declared = topology.switches[switch].spec.ports
-    first = next((port.addresses for port in declared if port.peer.switch), ())
+    own = topology.ports_on[switch]
+    first = next((port.addresses for port in own.spec.ports if port.peer.switch), ())
     speaker = Speaker(config, "ipv6" if ":" in _peering(first) else "ipv4")
     rows, interfaces = config.get("PORT", {}), config.get("INTERFACE", {})
-    channels = dict(_channels(config))
+    channels, profiles = dict(_channels(config)), config.get("MACSEC_PROFILE")
+    far_ends = {port.name: far for port, far in topology.links_of(switch)}
     edge_gbps, ends = 0, {}
-    for name, spec in {port.name: port for port in reversed(declared)}.items():
-        port, entry = PortId(switch, name), rows.get(name, {})
-        gbps = (whole(entry.get("speed")) or 0) // 1000 or topology.speed(port) or 0
-        if not spec.peer.switch:
-            edge_gbps += gbps
-        elif far := topology.far_end(port):
+    for name, spec in own.by_name.items():
+        entry = rows.get(name, {})
+        gbps = _gbps(str(entry.get("speed"))) or topology.speed(own.ids[name]) or 0
+        if far := far_ends.get(name):
             mtu = str(channels.get(name, entry).get("mtu", _DEFAULT_MTU))
             fixed = None if entry.get("autoneg") == "on" else gbps
-            settings = _settings(mtu, fixed, _macsec(config, entry), qos.treatment_of(name))
+            macsec = _macsec(profiles, entry) if profiles else IN_CLEAR
+            settings = _settings(mtu, fixed, macsec, qos.treatment_of(name))
             why = "is shut" if entry.get("admin_status") != "up" else ""
             why = why or (_why_unaddressed(interfaces, spec) if is_managed else "")
-            peers = peer_addresses(topology, far)
+            peers = peer_addresses(topology, far, is_managed=is_managed)
             sessions = tuple([speaker.session(peer, required=is_managed) for peer in peers])
             ends[sys.intern(name)] = _end(settings, gbps, why, sessions)
+        elif not spec.peer.switch:
+            edge_gbps += gbps
     return SwitchLinks(speaker.asn, speaker.policy, speaker.advertises_hosts, edge_gbps, ends)
 
 
-def peer_addresses(topology: Topology, far: PortId) -> list[str]:
+def peer_addresses(topology: Topology, far: PortId, *, is_managed: bool) -> list[str]:
     """Returns the far end's addresses that need a session. In an External underlay, one does."""
-    addresses = topology.ports[far].addresses
-    if not addresses or topology.fabric.spec.underlay != "Managed":
-        return [host_part(_peering(addresses))]
-    return [*map(host_part, addresses)]
+    addresses = topology.ports_on[far.switch].by_name[far.name].addresses
+    return [*map(host_part, addresses if addresses and is_managed else [_peering(addresses)])]
+
+
+@lru_cache(maxsize=64)
+def _gbps(speed: str) -> int:
+    return (whole(speed) or 0) // 1000
 
 
 def _peering(addresses: Iterable[str]) -> str:
@@ -101,9 +106,9 @@ def _why_unaddressed(interfaces: Table, port: Port) -> str:
     return ""
 
 
-def _macsec(config: Config, port: Entry) -> str:
+def _macsec(profiles: Table, port: Entry) -> str:
     """Describes MACsec by cipher and key name. Keys have many encodings, so are not compared."""
-    if not (profile := config.get("MACSEC_PROFILE", {}).get(str(port.get("macsec")))):
+    if not (profile := profiles.get(str(port.get("macsec")))):
         return IN_CLEAR
     cipher = profile.get("cipher_suite", _DEFAULT_CIPHER)
     return f"uses {cipher} with the key named {str(profile.get('primary_ckn')).lower()}"
