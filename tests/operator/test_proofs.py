@@ -9,7 +9,7 @@ from railwright.operator.reconcilers import proofs
 from railwright.operator.summary import summaries
 from railwright.verify.proof import verify
 from tests import released
-from tests.fabrics import clos
+from tests.fabrics import clos, spec_of
 from tests.operator.site import condition, eventually
 from tests.planner.rig import Rig
 from tests.planner.samples import RED, with_prefixes
@@ -66,6 +66,84 @@ async def test_a_job_costs_its_own_leaves_and_no_check_of_the_links(watched):
     written = {switch for switch, _ in watched.rig.converge()}
     assert set((await watched.check(*written)).values()) == {"Proved"}
     assert (watched.checked, watched.reported) == (["leaf-2-0"], set())
+
+
+@pytest.fixture
+async def observed(monkeypatch):
+    """Nothing is written to it, so that an edit is checked at once."""
+    configs = Rig(clos(nodes=12, rails=1)).configs
+    watched = Watched(monkeypatch, clos(nodes=12, rails=1, mode="Observe"), configs)
+    watched.rig.read_all()
+    assert set((await watched.check()).values()) == {"Proved"}
+    return watched
+
+
+def longer_uplink(documents):
+    spec_of(documents, LEAF)["ports"][-1]["cableMeters"] = 300
+
+
+def new_release(documents):
+    spec_of(documents, LEAF)["sonicVersion"] = "202511"
+
+
+def moved_host(documents):
+    spec_of(documents, LEAF)["ports"][0]["addresses"] = ["10.128.0.200/31"]
+
+
+def fewer_spine_ports(documents):
+    spec_of(documents, LEAF)["ports"].pop()
+    spec_of(documents, "spine-0")["ports"].pop(0)
+
+
+@pytest.mark.parametrize(
+    ("edit", "checked"),
+    [
+        (lambda _: None, []),
+        (new_release, [LEAF, "links"]),
+        (longer_uplink, [LEAF, "spine-0", "links"]),
+        (fewer_spine_ports, [LEAF, "spine-0", "links"]),
+        (moved_host, [LEAF, "leaf-1-0", "leaf-2-0", "leaf-3-0", "spine-0", "links"]),
+    ],
+)
+async def test_an_edit_checks_the_switches_that_it_bears_on(observed, edit, checked):
+    documents = clos(nodes=12, rails=1, mode="Observe")
+    edit(documents)
+    rig = observed.rig
+    rig.update_topology(documents)
+    observed.checked.clear()
+    observed.proofs.topology_changed()
+    await observed.proofs.work.drain()
+    assert observed.checked == checked
+    found = verify(rig.topology, {}, rig.configs).findings
+    expected = {(switch, f.kind) for f in found for switch in (f.switch, *f.also)}
+    assert {reading.labels for reading in observed.proofs.readings()} == expected
+
+
+async def test_a_switch_that_is_touched_while_others_are_judged_waits_for_its_turn(
+    watched, monkeypatch
+):
+    is_changing = watched.proofs._is_changing
+
+    def touching_the_next(name):
+        watched.proofs.touched(["leaf-1-0"] * (name == LEAF))
+        return is_changing(name)
+
+    monkeypatch.setattr(watched.proofs, "_is_changing", touching_the_next)
+    await watched.check(LEAF, "leaf-1-0")
+    assert watched.checked == [LEAF]
+
+
+async def test_starting_pods_go_first_between_the_stages_of_the_check_of_links(
+    observed, monkeypatch
+):
+    async def defer():
+        observed.checked.append("pods")
+
+    monkeypatch.setattr(proofs, "_STAGE_SECONDS", 0)
+    monkeypatch.setattr(NEVER_DEFER, "defer", defer)
+    observed.plant("spine-0", "PORT", "Ethernet0", {"mtu": "1500"})
+    await observed.check("spine-0")
+    assert observed.checked[observed.checked.index("links") :] == ["links", *["pods"] * 4]
 
 
 async def test_no_step_of_a_handover_is_reported_as_a_finding(watched):

@@ -1,6 +1,7 @@
 """Runs `verify`'s checks on what the operator has read. It only reports, and no job waits for it.
 
-A switch is checked again when it is touched, and the links and routes when their tables change.
+A switch is checked again when it is touched or an edit bears on it, and the links and routes when
+the cabling or a switch's `SwitchLinks` change.
 """
 
 import asyncio
@@ -19,6 +20,7 @@ from railwright.operator.metrics import Reading
 from railwright.planner.model import Condition, Ready, Refused, Waiting
 from railwright.planner.planner import Planner
 from railwright.topology.cabling import PortId
+from railwright.topology.changes import Changes
 from railwright.topology.identity import ADDRESSED, routed_subnets
 from railwright.topology.owners import NO_OWNER
 from railwright.topology.topology import Topology
@@ -26,6 +28,7 @@ from railwright.verify.findings import Finding
 from railwright.verify.isolation.owners import Allocations, owners_of
 from railwright.verify.isolation.places import read_places
 from railwright.verify.isolation.switch import CheckedSwitch
+from railwright.verify.model.declared import declared_by
 from railwright.verify.model.treatment import QosReader
 from railwright.verify.proof import findings_on
 from railwright.verify.transport.checks import check_in_stages
@@ -58,6 +61,7 @@ class Proofs:
             self._check, delay=PAUSE_SECONDS, survives_bugs=True, priority=priority
         )
         self._planner, self._on_change, self._priority = planner, on_change, priority
+        self._topology = planner.topology
         self.bypasses = ""
         self.on_bypasses: Callable[[], None] = lambda: None
         self._due: set[str] = set()
@@ -75,11 +79,19 @@ class Proofs:
         """The seconds that `_in_stages` has worked, without those that it has waited."""
 
     def topology_changed(self) -> None:
-        views = self._planner.views
-        self._found = {name: found for name, found in self._found.items() if name in views}
-        self._links, self._changing_since = {}, {}
-        self._qos = QosReader(self._planner.topology.fabric.spec.classes)
-        self.touched(views)
+        before, self._topology = self._topology, self._planner.topology
+        views, changes = self._planner.views, Changes(before, self._topology)
+        outdated = changes.with_neighbours & views.keys()
+        if not self._found or changes.is_fabric_wide or _addresses_differ(before, self._topology):
+            outdated = set(views)
+            self._qos = QosReader(self._topology.fabric.spec.classes)
+        self._is_across_due |= bool(changes.switches)
+        for name in self._found.keys() - views.keys():
+            del self._found[name]
+        for known in (self._links, self._changing_since):
+            for name in known.keys() - (views.keys() - outdated):
+                del known[name]
+        self.touched(outdated)
 
     def touched(self, switches: Iterable[str]) -> None:
         self._due.update(switches)
@@ -148,12 +160,12 @@ class Proofs:
         if (with_former := allocations.placement.with_former) != self._with_former:
             self._with_former = with_former
             self.touched(self._planner.views)
-        for name in names:
+        for done, name in enumerate(names):
             await self._priority.defer()
             switch = CheckedSwitch(topology, allocations, name, *snapshot.switches.pop(name))
             found, links = await asyncio.to_thread(_check_switch, switch, self._qos)
             if self._planner.topology is not topology:
-                self.touched(names)
+                self.touched(names[done:])
                 return
             (self._unsettled.add if name in changing else self._unsettled.discard)(name)
             passing = _DURING_HANDOVER if name in changing else ()
@@ -249,6 +261,12 @@ class _Snapshot:
             places[name] = read_places(topology, owners, name, config, subnets, neighbours or ())
             yield None
         yield Allocations(topology, owners, places)
+
+
+def _addresses_differ(before: Topology, after: Topology) -> bool:
+    """Whether the planes, hosts or addresses differ, which any switch's check may read."""
+    one, other = ((t.planes, t.prefixes, t.host_leaves, t.valid_hosts) for t in (before, after))
+    return one != other or declared_by(before).inputs != declared_by(after).inputs
 
 
 def _check_switch(switch: CheckedSwitch, reader: QosReader) -> tuple[list[Finding], SwitchLinks]:

@@ -29,6 +29,7 @@ class Declared:
         in_use: AddressSet,
         switches: Mapping[str, _OfSwitch],
     ) -> None:
+        self.inputs = isolation, protected, in_use, switches
         self.subnets = AddressSet.union(own.hosts for own in switches.values())
         self.hosts = in_use
         """Every address at which a host is reached."""
@@ -70,7 +71,7 @@ _of_switches: WeakKeyDictionary[SwitchPorts, _OfSwitch] = WeakKeyDictionary()
 
 
 def declared_by(topology: Topology) -> Declared:
-    """It covers every plane, and stays the same object across an edit that does not change it."""
+    """It covers every plane, and is worked out again only if an edit changes its inputs."""
     if topology not in _declared:
         whole = topology.whole
         switches = {name: _of_switch(ports) for name, ports in whole.ports_on.items()}
