@@ -69,6 +69,7 @@ async def replay(site, count, per_minute):
     async with asyncio.TaskGroup() as group:
         for number in range(count):
             [size] = rng.choices([*_NODES], [*_NODES.values()])
+            size = min(size, len(site.free_nodes))
             due += rng.expovariate(per_minute / 60)
             await asyncio.sleep(began + due - perf_counter())
             while len(free) < size:

@@ -8,7 +8,7 @@ from bench.scale.progress import progress
 from bench.scale.site import by_process
 
 _SECONDS = 75
-"""Longer than the operator takes to reread each switch."""
+"""Longer than the operator takes to reread each switch of the usual fabric."""
 
 
 async def measure(site):

@@ -25,14 +25,17 @@ def replicas_of(kubeconfig, folder, count):
     (folder / "tls.crt").write_bytes(identity.certificate)
     (folder / "tls.key").write_bytes(identity.key)
     ports = [free_port() for _ in range(count)]
-    flags = {
-        "kubeconfig": kubeconfig,
-        "webhook-certs": folder,
-        "webhook-url": f"https://{LOOPBACK}:{ports[0]}",
-        "gate-image": "gate.invalid/railwright",
-    }
+    flags = [
+        f"--kubeconfig={kubeconfig}",
+        f"--webhook-certs={folder}",
+        f"--webhook-url=https://{LOOPBACK}:{ports[0]}",
+        "--gate-image=gate.invalid/railwright",
+        "--public-metrics",
+        # A lone replica runs as it does by default, with no reports between its planes.
+        *(["--sharding"] if count > 1 else []),
+    ]
     return [
-        OperatorProcess(flags | {"webhook-port": port}, folder.with_suffix(f".{number}.log"))
+        OperatorProcess([*flags, f"--webhook-port={port}"], folder.with_suffix(f".{number}.log"))
         for number, port in enumerate(ports)
     ]
 
@@ -40,20 +43,13 @@ def replicas_of(kubeconfig, folder, count):
 class OperatorProcess:
     def __init__(self, flags, log):
         self._health = free_port()
-        self._flags = flags | {"health-port": self._health}
+        self._flags = [*flags, f"--health-port={self._health}"]
         self._log = log
         self.process = None
 
     def start(self):
-        flags = (f"--{name}={value}" for name, value in self._flags.items())
         with self._log.open("ab") as log:
-            command = [
-                PROGRAMS / "railwright",
-                "operator",
-                "--public-metrics",
-                "--sharding",
-                *flags,
-            ]
+            command = [PROGRAMS / "railwright", "operator", *self._flags]
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
 
     async def stop(self, how=signal.SIGTERM):

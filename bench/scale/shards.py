@@ -35,7 +35,7 @@ async def measure(scratch, sizes):
     costs = {}
     for count, who in ((1, "One replica"), (PLANES, "Four replicas")):
         # Each has a new site, so that neither finds the other's statuses and stored state.
-        async with running_site(scratch, sizes.sharded, planes=PLANES, replicas=count) as site:
+        async with running_site(scratch, sizes.sharded, PLANES, count, seeded=True) as site:
             costs[count], trace = await _serve(site, sizes)
             whose = f"{who}: the busiest's" if count > 1 else f"{who}:"
             for name, cost, unit in zip(_NAMES, costs[count], _UNITS, strict=True):

@@ -34,7 +34,7 @@ _CONCURRENT_REQUESTS = 32
 
 
 @asynccontextmanager
-async def running_site(scratch, gpus, *, planes=1, replicas=1, seeded=False):
+async def running_site(scratch, gpus, planes=1, replicas=1, *, seeded=False):
     """Yields a site whose operator has not started. It has no kubelets to compete for the API.
 
     With `seeded`, the Nodes and Switches are written straight into etcd.
