@@ -2,10 +2,13 @@
 
 import pytest
 
+from railwright.manifests.parse import parse
 from railwright.topology import checks
+from railwright.topology.edit import Edit
 from railwright.topology.inventory import Inventory
+from railwright.topology.locality import Locality
 from tests.chassis.systems import chassis
-from tests.fabrics import clos, spec_of
+from tests.fabrics import clos, intent, spec_of
 from tests.topology.edits import Editor
 
 
@@ -88,3 +91,23 @@ def test_an_edit_checks_its_ports_their_far_ends_and_their_nodes_ports(nodes, ch
     spec_of(editor.documents, "red")["namespaces"].append("pink")
     assert "pink" in Inventory(editor.resources(), inventory).tenants
     assert not checked
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_intent_that_an_edit_does_not_affect_resolves_as_before(seed):
+    editor, spared = Editor(clos(nodes=12, spines=2), seed), 0
+    jobs = [parse(intent("red/job", [node]))[0] for node in (0, 4, 7, 11)]
+    inventory = Inventory(editor.resources())
+    for _ in range(100):
+        editor.edit()
+        last, inventory = inventory, Inventory(editor.resources(), inventory)
+        edit = Edit(last, inventory).of("f")
+        for job in jobs:
+            if not (edit.affects_intent(job) or last.resolve(job).errors):
+                assert inventory.resolve(job) == last.resolve(job)
+                spared += 1
+        if not edit.alters_cabling:
+            assert (
+                Locality(inventory.topologies["f"]).places == Locality(last.topologies["f"]).places
+            )
+    assert spared > 50

@@ -102,7 +102,7 @@ class Executor:
         await asyncio.gather(*(writer.check_health() for writer in writers))
 
     def topology_changed(self) -> None:
-        """Starts and stops writers for the Planner's new topology. Call it before any await."""
+        """Starts and stops writers for the Planner's new topology, before any `wake` or await."""
         switches = self._shared.planner.topology.forwarding_switches
         for switch in self._writers.keys() - switches:
             writer = self._writers.pop(switch)
@@ -121,7 +121,6 @@ class Executor:
         for switch, writer in self._writers.items():
             if self._shared.planner.views[switch].is_anothers:
                 writer.reread()  # The Switch that managed it may have been deleted.
-        self.wake(switches)
         self._topology_changed.set()
 
     async def read_all(self) -> None:

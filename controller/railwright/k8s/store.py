@@ -18,6 +18,7 @@ from railwright.k8s.transport import Conflict, NotFound
 from railwright.k8s.watch import Watch
 from railwright.k8s.work_queue import wait_at_most
 from railwright.manifests.parse import parse, ref_of, without_invalid_templates
+from railwright.topology.edit import Edit
 from railwright.topology.inventory import Inventory
 
 API_KINDS = {
@@ -69,13 +70,19 @@ def without_server_metadata(data: Json) -> Json:
     return {**data, "metadata": {k: v for k, v in data["metadata"].items() if k in known}}
 
 
-def _parsed(data: Json, last: Stored | None) -> Stored:
+def _parsed(data: Json, last: Stored | None, *, is_listing: bool) -> Stored:
     """Parses an object. If only its status changed, reuses the `last` spec, which may be large."""
     deletion, data = deletion_of(data["metadata"]), without_server_metadata(data)
     version = data["metadata"].get("uid"), data["metadata"].get("generation")
     valid = last.resource if last and not last.errors else None
-    is_same = valid and version == (valid.metadata.uid, valid.metadata.generation)
+    # After a restore of etcd, a generation's number can come again with another spec.
+    is_same = (
+        valid and not is_listing and version == (valid.metadata.uid, valid.metadata.generation)
+    )
     resource, errors = parse(data | {"spec": vars(valid)["spec"]} if is_same else data)
+    if resource and valid and not is_same and vars(resource)["spec"] == vars(valid)["spec"]:
+        # The inventory keeps what it has found for a spec only while that is the same object.
+        resource = resource.model_copy(update={"spec": vars(valid)["spec"]})
     resource = resource or without_invalid_templates(data, errors)
     metadata = resource.metadata if resource else Metadata.model_validate(data["metadata"])
     spec, status = data.get("spec", {}), data.get("status", {})
@@ -108,6 +115,8 @@ class Store:
 
         A change to informational status alone calls no listener.
         """
+        self.edit_listeners: list[Callable[[Edit], None]] = []
+        """Called with what each new inventory differs in."""
         self._watches = {
             name: Watch(client, kind, self._reduce, self._on_change)
             for name, kind in API_KINDS.items()
@@ -178,10 +187,13 @@ class Store:
         )
         resources.broken = {stored.ref for stored in settings if not stored.resource}
         resources.partial = {s.ref: s.errors for s in settings if s.resource and s.errors}
-        edits = self._edits
-        self.inventory = await asyncio.to_thread(Inventory, resources, self.inventory)
+        edits, last = self._edits, self.inventory
+        self.inventory = await asyncio.to_thread(Inventory, resources, last)
         self._edits_indexed = edits
         self._notify(None)
+        edit = Edit(last if self.synced.is_set() else None, self.inventory)
+        for listener in self.edit_listeners:
+            listener(edit)
 
     def is_indexed(self, stored: Stored) -> bool:
         """Whether the inventory was built from this object's present spec."""
@@ -189,9 +201,8 @@ class Store:
         return stored.resource is None or _spec_version(known) == _spec_version(stored)
 
     def _reduce(self, data: Json) -> Stored:
-        # After a restore of etcd, a generation's number can come again with another spec.
         is_listing = self._watches[data["kind"]].is_listing
-        return _parsed(data, None if is_listing else self.objects.get(ref_of(data)))
+        return _parsed(data, self.objects.get(ref_of(data)), is_listing=is_listing)
 
     def _on_change(self, old: Stored | None, new: Stored | None) -> None:
         stored = new or old

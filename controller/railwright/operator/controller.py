@@ -39,6 +39,7 @@ from railwright.planner.static.reversal import Undo
 from railwright.sonic.credentials import Credentials
 from railwright.telemetry.monitor import Monitor
 from railwright.topology.changes import Changes
+from railwright.topology.edit import Edit, FabricEdit
 from railwright.topology.inventory import Inventory
 from railwright.topology.topology import Topology
 
@@ -87,6 +88,8 @@ class ShardController(ABC):
         self._store = store = services.store
         self._outdated = asyncio.Event()
         self._inventory = store.inventory
+        self._acted_on: Inventory | None = None
+        """The last inventory, if every reconciler has been given it."""
         topology = shard.part_of(self._inventory.topologies[shard.fabric])
         self.planner = planner = Planner(topology, operator=True, first_token=token_from_clock())
         """Other objects may only read it, and only on the event loop."""
@@ -160,7 +163,7 @@ class ShardController(ABC):
         return
 
     @abstractmethod
-    async def _prepare(self, inventory: Inventory) -> frozenset[str] | None:
+    async def _prepare(self, inventory: Inventory, edit: FabricEdit) -> frozenset[str] | None:
         """Makes it safe to act on an edit. Returns the owners to spare, or None after another."""
 
     def _readings(self) -> Iterator[Reading]:
@@ -193,7 +196,9 @@ class ShardController(ABC):
         """Returns False if the resources were edited again while it waited for another shard."""
         planner, shard = self.planner, self.shard
         part = shard.part_of(inventory.topologies[shard.fabric])
-        if (spared := await self._prepare(inventory)) is None:
+        last, self._acted_on = self._acted_on, None
+        edit = Edit(None if last is inventory else last, inventory).of(shard.fabric)
+        if (spared := await self._prepare(inventory, edit)) is None:
             return False
         layout = shard.layout_of(inventory)
 
@@ -207,20 +212,24 @@ class ShardController(ABC):
         goal = replace(await self._goal(topology), spared=spared)
         if not Changes(planner.topology, topology) and goal == planner.goal:
             ended = dict.fromkeys(planner.allocator.claims)
-            self._wake(planner.set_claims(ended | self._intents.claims(inventory)))
+            self._wake(planner.set_claims(ended | self._intents.claims(inventory, edit)))
         else:
             # Compiling a large fabric takes longer than the Lease can wait for its renewal.
             prepared = await asyncio.to_thread(planner.prepare, topology, goal)
-            planner.update_topology(topology, self._intents.claims(inventory), prepared, goal)
+            claims = self._intents.claims(inventory, edit)
+            dirty = planner.update_topology(topology, claims, prepared, goal)
             self.executor.topology_changed()
-        self._topology_changed(inventory, part)
+            self._wake(dirty)
+            self._follow_open_leaves()
+        self._topology_changed(inventory, part, edit)
+        self._acted_on = inventory
         await shard.acts_on(part, layout, spared)
         return True
 
-    def _topology_changed(self, inventory: Inventory, part: Topology) -> None:
-        self._switches.topology_changed(inventory, part)
+    def _topology_changed(self, inventory: Inventory, part: Topology, edit: FabricEdit) -> None:
+        self._switches.topology_changed(inventory, part, edit)
         self._status.topology_changed(inventory)
-        self._runs.topology_changed()
+        self._runs.topology_changed(edit)
 
     async def _with_macsec_key(self, topology: Topology) -> Topology:
         macsec = topology.fabric.spec.long_haul.macsec
@@ -278,12 +287,15 @@ class ShardController(ABC):
                 log.warning("the health check did not see BGP from %s", ", ".join(event.unseen))
             # A pause, or a partner that is back, changes what the remaining switches wait for.
             self._touched(set(self.planner.configs.behind | event.batch.keys()))
-        if self._open_leaves != self.planner.open_leaves.version:
-            self._open_leaves = self.planner.open_leaves.version
-            self._reconsider()
+        self._follow_open_leaves()
         self._intents.work.add(self._members.overridden)
         self._services.metrics.count(self.shard.fabric, event)
         self._services.settings.on_event(event)
+
+    def _follow_open_leaves(self) -> None:
+        if self._open_leaves != self.planner.open_leaves.version:
+            self._open_leaves = self.planner.open_leaves.version
+            self._reconsider()
 
     def _touched(self, switches: set[str]) -> None:
         if switches:

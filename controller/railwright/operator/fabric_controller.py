@@ -23,6 +23,7 @@ from railwright.operator.reconcilers.run_reports import ReportedRuns
 from railwright.operator.reconcilers.static_intents import StaticIntents
 from railwright.operator.shards.intent_reports import OtherPlanes
 from railwright.operator.shards.shard import Shard
+from railwright.topology.edit import FabricEdit
 from railwright.topology.inventory import Inventory
 from railwright.topology.topology import Topology
 
@@ -124,24 +125,24 @@ class FabricController(ShardController):
                 self._outdate_status()
             await shard.leases.changed()
 
-    async def _prepare(self, inventory: Inventory) -> frozenset[str]:
-        await self._job_intents.settle(inventory)
+    async def _prepare(self, inventory: Inventory, edit: FabricEdit) -> frozenset[str]:
+        await self._job_intents.settle(inventory, edit)
         self._static_intents.topology_changed(inventory)
         await self._static_intents.work.drain()
         while True:
             try:
-                return await spared_owners(self.shard.fabric, self._store, inventory)
+                return await spared_owners(self.shard.fabric, self._store, inventory, edit)
             except KubeError as error:
                 level = logging.DEBUG if isinstance(error, Conflict) else logging.WARNING
                 log.log(level, "Will retry: %s", error)
                 await asyncio.sleep(RETRY_SECONDS / 10)
 
-    def _topology_changed(self, inventory: Inventory, part: Topology) -> None:
-        super()._topology_changed(inventory, part)
+    def _topology_changed(self, inventory: Inventory, part: Topology, edit: FabricEdit) -> None:
+        super()._topology_changed(inventory, part, edit)
         self._taints.topology_changed(inventory)
-        self._coverage.topology_changed(inventory)
+        self._coverage.topology_changed(inventory, edit)
         self._conditions.topology_changed(inventory)
-        self._gate.topology_changed()
+        self._gate.topology_changed(edit)
 
     def _readings(self) -> Iterator[Reading]:
         yield from super()._readings()

@@ -10,6 +10,7 @@ from railwright.operator.reconcilers.revocation import recorded_spared_owners
 from railwright.operator.reconcilers.runs import Runs
 from railwright.operator.shards.plane_intents import PlaneIntents
 from railwright.operator.shards.shard import Shard
+from railwright.topology.edit import FabricEdit
 from railwright.topology.inventory import Inventory
 from railwright.topology.topology import Topology
 
@@ -52,8 +53,8 @@ class PlaneController(ShardController):
     def _start_serving(self, group: asyncio.TaskGroup) -> None:
         group.create_task(self._follow_leader())
 
-    def _topology_changed(self, inventory: Inventory, part: Topology) -> None:
-        super()._topology_changed(inventory, part)
+    def _topology_changed(self, inventory: Inventory, part: Topology, edit: FabricEdit) -> None:
+        super()._topology_changed(inventory, part, edit)
         self._intents.reconsider_starting()  # Their reports name the last layout.
 
     async def _follow_leader(self) -> NoReturn:
@@ -64,7 +65,7 @@ class PlaneController(ShardController):
             if not shard.is_led_with(shard.layout, self.planner.goal.spared):
                 self._outdated.set()
 
-    async def _prepare(self, inventory: Inventory) -> frozenset[str] | None:
+    async def _prepare(self, inventory: Inventory, edit: FabricEdit) -> frozenset[str] | None:
         """Waits until the leader has given running pods their intents, and paused any revocation.
 
         An edit that stops all writes needs neither, and takes effect even with no leader.

@@ -1,6 +1,6 @@
 """What differs between two Topologies of one fabric, so that work can follow the edit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import TypeVar
 
@@ -89,6 +89,21 @@ class Changes:
         """Whether a name, with or without a domain, may mean a node on one of the `switches`."""
         return _short(name) in self._nodes
 
+    @property
+    def alters_cabling(self) -> bool:
+        """Whether a switch has another place in the fabric, or a port another peer."""
+        return self._alters(_cabling)
+
+    @property
+    def alters_paths(self) -> bool:
+        """Whether traffic may take other paths, or go at another rate."""
+        return self._alters(_forwarding) or self._before.unsound != self._after.unsound
+
+    def _alters(self, aspect: Callable[[Topology, str], object]) -> bool:
+        return bool(self.added_or_removed) or any(
+            aspect(self._before, name) != aspect(self._after, name) for name in self._edited
+        )
+
     def _chassis_of(self, switch: str) -> Iterator[str]:
         for topology in (self._before, self._after):
             if switch in topology.switches and (chassis := topology.switches[switch].spec.chassis):
@@ -117,6 +132,22 @@ def _far_view(topology: Topology, switch: str) -> dict[PortId, object]:
     spec, ports = topology.switches[switch].spec, topology.ports_on[switch].by_name
     shared = spec.asn, spec.site, spec.hardware
     return {far: (ports[port.name], shared) for port, far in topology.links_of(switch)}
+
+
+def _cabling(topology: Topology, switch: str) -> object:
+    spec = topology.switches[switch].spec
+    return spec.role, spec.site, spec.plane, spec.chassis, [(p.name, p.peer) for p in spec.ports]
+
+
+def _forwarding(topology: Topology, switch: str) -> object:
+    """Returns a Switch's spec without how it is managed, or the lengths of its short cables."""
+    spec = topology.switches[switch].spec
+    ports = [
+        (p.name, p.peer, p.addresses, p.speed_gbps, p.lossy)
+        + (p.cable_meters,) * topology.is_long(PortId(switch, p.name))
+        for p in spec.ports
+    ]
+    return vars(spec) | {"management": None, "sonic_version": None, "ports": ports}
 
 
 def _nics(topology: Topology, switch: str) -> set[tuple[PortId, str, str | None]]:

@@ -18,6 +18,8 @@ and unmanaged, and templates cannot write its tables.
   field that users already set changes their stored digest once.
 - Switches share entries and tables, so never edit one in place. `compiler/recent.py` shares a
   result between the switches whose inputs to it are equal.
+- After an edit, only the switches that `topology/changes.py` names are compiled again. If a feature
+  reads anything of another Switch that is not compared there, add it.
 - Reserving a table makes existing templates that write it invalid, which needs an upgrade note.
 - `verify` proves nothing about a switch with a table that it does not know. Classify a new table
   in `verify/model/tables.py`, and model it there if it can affect forwarding.

@@ -25,6 +25,7 @@ from railwright.operator.sources.pods import GATE, Pod, nudge_patch, release_pat
 from railwright.operator.sources.workloads import Workloads
 from railwright.operator.status import record_event, warn_pod
 from railwright.planner.model import Condition, Ready, Refused
+from railwright.topology.edit import FabricEdit
 
 EXPLAIN_SECONDS = 3.0
 """How long a pod waits before it is told why. Most start sooner, and so cost only one patch."""
@@ -80,9 +81,10 @@ class Gate:
         """Whether one of its pods has yet to pass the gate, with or without its release."""
         return any(uid in self._waits for member in intent.spec.members for uid in member.pods)
 
-    def topology_changed(self) -> None:
+    def topology_changed(self, edit: FabricEdit) -> None:
         for pod in self.workloads.pods.values():
-            self.on_pod(pod, has_gone=False)
+            if pod.uid in self._waits or not edit.is_local:
+                self.on_pod(pod, has_gone=False)
 
     def reconsider(self) -> None:
         self.work.add(self._waits)

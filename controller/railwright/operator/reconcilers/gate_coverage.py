@@ -12,6 +12,7 @@ from railwright.operator.sources.pods import Pod
 from railwright.operator.sources.workloads import Workloads
 from railwright.operator.status import warn_pod
 from railwright.planner.model import Condition, Ready, Refused
+from railwright.topology.edit import FabricEdit
 from railwright.topology.inventory import Inventory
 from railwright.topology.topology import Topology
 
@@ -50,9 +51,9 @@ class GateCoverage:
         message = f"{problem}: {names}; recreate them to add the start gate"
         return Refused(Reason.UNGATED_PODS, message)
 
-    def topology_changed(self, inventory: Inventory) -> None:
+    def topology_changed(self, inventory: Inventory, edit: FabricEdit) -> None:
         self._inventory = inventory
-        for pod in self.workloads.pods.values():
+        for pod in self.workloads.pods.values() if edit.alters_cabling else ():
             self.on_pod(pod, has_gone=False)
 
     def on_pod(self, pod: Pod, has_gone: bool) -> None:

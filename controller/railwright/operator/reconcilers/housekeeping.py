@@ -12,6 +12,7 @@ from railwright.operator.shards.divided_queue import DividedQueue
 from railwright.operator.shards.replicas import Replicas
 from railwright.operator.status import FINALIZER, publish, refused_for
 from railwright.planner.model import Ready, Waiting
+from railwright.topology.edit import Edit
 
 _GUARDED = ("Fabric", "Switch", "Tenant", "TrafficProfile", "Platform")
 
@@ -22,7 +23,11 @@ class Housekeeper:
             self._reconcile, Rank.ROUTINE, priority, replicas, delay=0.1
         )
         self._store = store
-        store.listeners.append(lambda one: self.work.add([one.ref] if one else store.objects))
+        store.listeners.append(lambda stored: self.work.add([stored.ref] if stored else ()))
+        store.edit_listeners.append(self._on_edit)
+
+    def _on_edit(self, edit: Edit) -> None:
+        self.work.add(edit.refs if edit.is_local else self._store.objects)
 
     async def _reconcile(self, ref: Ref) -> None:
         stored = self._store.objects.get(ref)

@@ -29,6 +29,7 @@ from railwright.planner.status import awaited, tuned
 from railwright.planner.status.health import ISOLATION_OPEN
 from railwright.topology.cabling import PortId
 from railwright.topology.claims import Claim, Resolution, as_holdings
+from railwright.topology.edit import FabricEdit
 from railwright.topology.inventory import Inventory
 from railwright.topology.owners import NO_OWNER
 from railwright.topology.topology import Topology
@@ -101,14 +102,25 @@ class Intents(ABC):
         found = self._resolved.get(key)
         return found.resolution.claim if found and not found.intent.has_ended else None
 
-    def claims(self, inventory: Inventory) -> dict[str, Claim]:
+    def claims(self, inventory: Inventory, edit: FabricEdit) -> dict[str, Claim]:
         """Returns every intent's claim under a new inventory."""
         self.inventory = inventory
         keys = [stored.ref.key for stored in self.store.intents(self.fabric)]
-        self._add(keys)
-        for key in keys:
+        affected = [key for key in keys if self._is_affected(key, edit)]
+        for key in self._resolved.keys() - affected:
+            self._resolved[key] = self._resolved[key]._replace(inventory=inventory)
+        self._add(affected)
+        for key in affected:
             self._note_unstarted(key)
-        return {key: claim for key in keys if (claim := self._resolve(key))}
+        claims = self.planner.allocator.claims | {key: self._resolve(key) for key in affected}
+        return {key: claim for key in keys if (claim := claims.get(key))}
+
+    def _is_affected(self, key: str, edit: FabricEdit) -> bool:
+        """An intent that waits for anything, or has an error, is looked at after any edit."""
+        last = self._resolved.get(key)
+        if not last or last.resolution.errors or self._rank(key) is not Rank.ROUTINE:
+            return True
+        return edit.affects_intent(self._intent(key))
 
     def on_intent(self, stored: Stored) -> None:
         key, last = stored.ref.key, self._resolved.get(stored.ref.key)

@@ -26,6 +26,7 @@ from railwright.operator.sources.pods import Pod
 from railwright.operator.sources.workloads import Workloads
 from railwright.operator.status import FINALIZER
 from railwright.planner.model import Condition, Waiting
+from railwright.topology.edit import FabricEdit
 from railwright.topology.inventory import Inventory
 from railwright.topology.topology import Topology
 from railwright.workloads.templates import profile_named
@@ -66,16 +67,26 @@ class JobIntents:
     def _topology(self) -> Topology:
         return self._inventory.topologies[self._fabric]
 
-    async def settle(self, inventory: Inventory) -> None:
+    async def settle(self, inventory: Inventory, edit: FabricEdit) -> None:
         """Returns once every running pod has its intent, so that enforcing cuts none off."""
         await self._workloads.grouped()
         self._inventory, self._is_settling = inventory, True
         while True:
-            self.work.add(self._workloads.pods_of.keys() | self._listed.keys())
+            self.work.add(self._affected_by(edit))
             if await self.work.drain() or not self._topology.writable:
                 break
             await asyncio.sleep(RETRY_SECONDS)
         self._is_settling = False
+
+    def _affected_by(self, edit: FabricEdit) -> set[WorkloadId]:
+        workloads = self._workloads
+        if not edit.is_local:
+            return workloads.pods_of.keys() | self._listed.keys()
+        pods = (pod for pod in workloads.pods.values() if edit.affects_node(pod.node))
+        listed = (
+            w for w, ref in self._refs.items() if edit.affects_intent(self._store.intent(ref))
+        )
+        return {*filter(None, (workloads.job_of.get(pod.uid) for pod in pods)), *listed}
 
     def intent_of(self, pod: Pod) -> Ref | None:
         workload = self._listed_by.get(pod.uid)

@@ -17,6 +17,7 @@ from railwright.k8s.work_queue import RETRY_SECONDS, WorkQueue
 from railwright.operator.reconcilers.taints import CAUSES, is_taint_key, set_taints, taint_key
 from railwright.operator.sources.nodes import NODE_METADATA, Nodes
 from railwright.sonic import leader_term
+from railwright.topology.edit import Edit
 from railwright.topology.inventory import Inventory
 from railwright.topology.locality import LABEL_DOMAIN, Locality, label_keys
 
@@ -40,8 +41,12 @@ class NodeLabels:
         self._patches: WorkQueue[str] = WorkQueue(
             self._reconcile, Rank.ROUTINE, priority, survives_bugs=True, workers=1
         )
-        store.listeners.append(lambda stored: None if stored else self._surveys.add([None]))
+        store.edit_listeners.append(self._on_edit)
         nodes.listeners.append(lambda node, _: self._patches.add([node]))
+
+    def _on_edit(self, edit: Edit) -> None:
+        if edit.alters_cabling:
+            self._surveys.add([None])
 
     @contextmanager
     def serving(self, fabric: str) -> Iterator[None]:

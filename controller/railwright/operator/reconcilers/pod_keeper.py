@@ -14,6 +14,7 @@ from railwright.operator.shards.replicas import Replicas
 from railwright.operator.sources.pods import POD_FINALIZER, Pod, release_patch
 from railwright.operator.sources.workloads import Workloads
 from railwright.planner.ports.references import Tally
+from railwright.topology.edit import Edit
 
 
 class PodKeeper:
@@ -36,12 +37,15 @@ class PodKeeper:
         self._listed: dict[Ref, set[str]] = {}
         self._listed_by: Tally[str, Ref] = Tally()
         store.listeners.append(self._on_change)
+        store.edit_listeners.append(self._on_edit)
         workloads.listeners.append(lambda pod, _: self.work.add([pod.uid]))
 
-    def _on_change(self, stored: Stored | None) -> None:
-        if stored is None:
+    def _on_edit(self, edit: Edit) -> None:
+        if not edit.is_local:
             self.work.add(self._workloads.pods)
-        elif stored.ref.kind == INTENT.kind:
+
+    def _on_change(self, stored: Stored | None) -> None:
+        if stored and stored.ref.kind == INTENT.kind:
             intent, before = self._store.intent(stored.ref), self._listed.pop(stored.ref, set())
             members = intent.spec.members if intent and intent.is_derived else ()
             if now := {uid for member in members for uid in member.pods}:

@@ -20,6 +20,7 @@ from railwright.planner.model import Condition, Refused
 from railwright.planner.ports.allocator import PortAllocator
 from railwright.topology.addresses import AddressSet, subnet
 from railwright.topology.cabling import PortId, in_order
+from railwright.topology.edit import FabricEdit
 from railwright.topology.inventory import Inventory
 from railwright.topology.job_footprint import Footprint, digest
 from railwright.topology.owners import NO_OWNER, owner_for, tenant_of
@@ -66,13 +67,17 @@ def _contradictions(status: RevocationStatus, allocator: PortAllocator) -> Itera
             yield f"{port} {lldp_result.miscabled[port.name]}"
 
 
-async def spared_owners(fabric: str, store: Store, inventory: Inventory) -> frozenset[str]:
+async def spared_owners(
+    fabric: str, store: Store, inventory: Inventory, edit: FabricEdit
+) -> frozenset[str]:
     """Records any pending revocation, and returns the owners whose rules must stay meanwhile."""
     if not (stored := store.objects.get(Ref("Fabric", fabric))):
         return frozenset()
     before = RevocationStatus.model_validate(stored.status.get("revocation", {}))
     intents = (store.intent(found.ref) for found in store.intents(fabric))
     jobs = {i.ref.key: i for i in intents if i and not i.has_ended and not i.spec.standing}
+    if not before.plan:  # Otherwise an earlier edit still cuts some jobs off.
+        jobs = {key: job for key, job in jobs.items() if edit.affects_intent(job)}
     topology = inventory.topologies[fabric]
     after = _Edit(inventory, topology, before, store).evaluate(jobs)
     if after.model_dump() != before.model_dump():

@@ -20,6 +20,7 @@ from railwright.operator.reconcilers.runs import JobRun, Runs, seconds_at
 from railwright.operator.reconcilers.summaries import post_summary, summary
 from railwright.operator.shards.intent_reports import OtherPlanes, from_counters
 from railwright.topology.claims import Claim
+from railwright.topology.edit import FabricEdit
 
 log = logging.getLogger(__name__)
 
@@ -48,9 +49,10 @@ class ReportedRuns(Runs):
             group.create_task(self._informational.work.run())
             await keep_running("Predicting", self._predictions.run)
 
-    def topology_changed(self) -> None:
-        self._predictions.topology_changed(self.planner.topology.whole)
-        super().topology_changed()
+    def topology_changed(self, edit: FabricEdit) -> None:
+        if edit.alters_paths:
+            self._predictions.topology_changed(self.planner.topology.whole)
+        super().topology_changed(edit)
 
     def on_passed(self, ref: Ref, waited: float) -> None:
         run, seconds = self.by_key.get(ref.key), round(waited, 2)

@@ -21,6 +21,7 @@ from railwright.k8s.work_queue import WorkQueue, keep_running
 from railwright.planner.planner import Planner
 from railwright.telemetry.monitor import Monitor
 from railwright.topology.claims import Claim
+from railwright.topology.edit import FabricEdit
 from railwright.topology.owners import NO_OWNER
 
 
@@ -68,8 +69,9 @@ class Runs:
             group.create_task(self.work.run())
             await keep_running("Following counters", self.monitor.run)
 
-    def topology_changed(self) -> None:
-        self.work.add(stored.ref for stored in self.store.intents(self.fabric))
+    def topology_changed(self, edit: FabricEdit) -> None:
+        refs = (stored.ref for stored in self.store.intents(self.fabric))
+        self.work.add(ref for ref in refs if edit.affects_intent(self.store.intent(ref)))
 
     def on_intent(self, ref: Ref) -> None:
         intent, run = self._intent(ref), self.by_key.get(ref.key)

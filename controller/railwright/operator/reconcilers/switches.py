@@ -19,6 +19,7 @@ from railwright.planner.planner import Planner
 from railwright.planner.ports.records import stranded
 from railwright.planner.rollout.clearance import is_left_open
 from railwright.planner.status.health import LEFT_OPEN, phase
+from railwright.topology.edit import FabricEdit
 from railwright.topology.inventory import Inventory
 from railwright.topology.qos import lossless_priorities
 from railwright.topology.topology import Topology
@@ -43,12 +44,12 @@ class Switches:
         # The API server validates all of a Switch's ports at each write, even of its status.
         self._routine_writes = RateLimiter(per_second=1, burst=16)
 
-    def topology_changed(self, inventory: Inventory, part: Topology) -> None:
+    def topology_changed(self, inventory: Inventory, part: Topology, edit: FabricEdit) -> None:
         self._inventory = inventory
         self.leaves.topology_changed(part)
         switches = self._planner.topology.switches
         self.conditions = {n: v for n, v in self.conditions.items() if n in switches}
-        self.work.add(switch.ref for switch in switches.values())
+        self._report_again(filter(edit.affects_switch, switches))
         self.proofs.topology_changed()
 
     def touched(self, switches: list[str]) -> None:
