@@ -99,8 +99,8 @@ def fewer_spine_ports(documents):
     ("edit", "checked"),
     [
         (lambda _: None, []),
-        (new_release, [LEAF, "links"]),
-        (longer_uplink, [LEAF, "spine-0", "links"]),
+        (new_release, [LEAF]),
+        (longer_uplink, [LEAF, "spine-0"]),
         (fewer_spine_ports, [LEAF, "spine-0", "links"]),
         (moved_host, [LEAF, "leaf-1-0", "leaf-2-0", "leaf-3-0", "spine-0", "links"]),
     ],

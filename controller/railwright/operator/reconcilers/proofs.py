@@ -85,12 +85,16 @@ class Proofs:
         if not self._found or changes.is_fabric_wide or _addresses_differ(before, self._topology):
             outdated = set(views)
             self._qos = QosReader(self._topology.fabric.spec.classes)
-        self._is_across_due |= bool(changes.switches)
         for name in self._found.keys() - views.keys():
             del self._found[name]
-        for known in (self._links, self._changing_since):
-            for name in known.keys() - (views.keys() - outdated):
-                del known[name]
+        # Otherwise the paths are checked again only if a switch's links turn out to differ.
+        if changes.alters_paths or outdated == views.keys():
+            self._is_across_due = True
+            self._links = {
+                n: self._links[n] for n in (self._links.keys() & views.keys()) - outdated
+            }
+        for name in self._changing_since.keys() - (views.keys() - outdated):
+            del self._changing_since[name]
         self.touched(outdated)
 
     def touched(self, switches: Iterable[str]) -> None:
