@@ -162,3 +162,22 @@ def test_a_progress_bar_on_a_terminal_does_not_keep_the_work_on_one_core():
         print(len(found), "Working" in output.err.file.getvalue())
     """
     assert run(scenario) == "5 True"
+
+
+def test_one_ctrl_c_ends_a_commands_work_and_its_workers():
+    scenario = """
+        import asyncio
+        from railwright.cli.shared.output import progress
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        async def command():
+            with progress("Working", 9000, forks=True) as step:
+                for _ in parallel_map(time.sleep, [0.2] * 9000, batch=1):
+                    step()
+                    if not asyncio.current_task().cancelling():
+                        os.killpg(0, signal.SIGINT)
+        try:
+            asyncio.run(command())
+        except KeyboardInterrupt:
+            print(multiprocessing.active_children())
+    """
+    assert run(scenario) == "[]"

@@ -1,9 +1,10 @@
 """Terminal output: results go to standard output, and progress and errors to standard error."""
 
+import asyncio
 import json
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import monotonic
 from typing import Any
 
@@ -42,7 +43,7 @@ def progress(
     """Shows a progress bar, if on a terminal. Yields a function that advances it by one step.
 
     A thread animates the bar, and would keep work that `forks` on one core. The bar of such work
-    is redrawn only at its steps.
+    is redrawn only at its steps, and Ctrl-C ends it at one.
     """
     columns = [TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()]
     if total is not None:
@@ -53,6 +54,7 @@ def progress(
         nonlocal drawn
         bar.advance(task)
         if forks and monotonic() - drawn > _REDRAW_SECONDS:
+            _stop_if_interrupted()
             bar.refresh()
             drawn = monotonic()
 
@@ -66,3 +68,10 @@ def progress(
     ) as bar:
         task = bar.add_task(label, total=total)
         yield step
+
+
+def _stop_if_interrupted() -> None:
+    """The first Ctrl-C only cancels the command's task, which takes effect at an `await`."""
+    with suppress(RuntimeError):  # There is no event loop.
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError
