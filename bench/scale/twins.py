@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 from bench.scale.apart import new_process
 from bench.scale.fabrics import FABRIC
+from railwright.counters.sample import COUNTERS, WATERMARKS
 from railwright.lab.twin import TwinServer
 from railwright.lab.twin.config import diff
 from railwright.lab.twin.gnmi.service import Service
@@ -104,12 +105,17 @@ async def _validate(switches):
 def _recorded(method):
     @wraps(method)
     async def record(service, request, context):
-        if _here.calls is not None:
+        if _here.calls is not None and not _is_for_telemetry(request):
             calls = _here.calls.setdefault(service._card.host.switch.name, [])
             calls.append((method.__name__, request.SerializeToString()))
         return await method(service, request, context)
 
     return record
+
+
+def _is_for_telemetry(request):
+    paths = getattr(request, "path", ())
+    return any(path.elem[0].name in (COUNTERS, WATERMARKS) for path in paths[:1])
 
 
 async def record():
@@ -121,7 +127,7 @@ async def count_called():
 
 
 async def recorded():
-    """Returns each switch's requests since `record`, in order."""
+    """Returns each switch's requests since `record`, in order, except those for counters."""
     calls, _here.calls = _here.calls, None
     return calls
 
