@@ -6,7 +6,7 @@ import json
 import pytest
 
 from railwright.api.kinds import KINDS
-from railwright.k8s import kinds
+from railwright.k8s import kinds, store
 from railwright.k8s.store import API_KINDS, INTENT
 from railwright.operator.controller import Settings
 from railwright.operator.manager import Operator
@@ -222,3 +222,15 @@ async def test_an_intent_that_is_applied_again_before_it_has_gone_stays(site, la
     site.server.faults["leaf-1-0"].unreachable = False
     await site.expect("FabricIntent", "job", "Isolated", "red")
     assert site.owners("leaf-0-0") == site.owners("leaf-1-0") == {"red"}
+
+
+async def test_a_job_that_follows_its_tenants_deletion_at_once_gets_no_port_of_it(
+    site, monkeypatch
+):
+    await site.running()
+    monkeypatch.setattr(store, "QUIET_SECONDS", 3)
+    await site.kube.delete(API_KINDS["Tenant"], "blue")
+    await site.submit("blue", "late", [0, 3])
+    (intent,) = await site.expect_intents("blue", {"late": ([0, 3], "NoTenant")})
+    await site.expect_running_pods("blue", 2)
+    assert (intent["status"]["owner"], site.owners("leaf-0-0")) == ("_none", set())

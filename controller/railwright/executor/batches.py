@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from time import monotonic
@@ -26,6 +26,8 @@ class Turn:
         self.state: Literal["Idle", "Waiting", "Running"] = "Idle"
         self.is_granted = True
         self.on_change: Callable[[], None] = lambda: None
+        self.record_pause: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)
+        """Returns once the next writer would know of the rollout's pause."""
         self._wake = wake
 
     def grant(self, is_granted: bool) -> None:
@@ -91,19 +93,22 @@ class BatchRunner:
         names = sorted(rollout_state.touched)
         soaks = any(batch.get(name) for name in names)
         failure = rollout_state.paused or batches.left_halfway()
-        self._close(names, failure or await self._health_check(names, soaks))
+        await self._close(names, failure or await self._health_check(names, soaks))
         unseen = tuple(batches.unseen(names))
         shared.emit(BatchEnded(rollout_state.rollout_id, batch, rollout_state.paused, unseen))
 
     async def _resume(self, names: list[str]) -> None:
         rollout_state = self.batches.rollout_state
         failure = "" if rollout_state.paused else await self._health_check(names, soaks=True)
-        self._close(names, failure)
+        await self._close(names, failure)
         if failure:
             self._shared.emit(BatchEnded("", dict.fromkeys(names, False), rollout_state.paused))
 
-    def _close(self, checked: list[str], failure: str) -> None:
+    async def _close(self, checked: list[str], failure: str) -> None:
         self._shared.wake(self.batches.close(failure))
+        if self.batches.rollout_state.paused:
+            # Until then the ledgers must ask for the check, or the next writer would go on.
+            await self.turn.record_pause()
         for name in checked:
             if writer := self._writers.get(name):
                 writer.mark_checked()

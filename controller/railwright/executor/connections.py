@@ -115,7 +115,7 @@ class Connections:
         return self._cards[management.endpoint].turn(asic) if asic else nullcontext()
 
     def _namespace(self, switch: str) -> str:
-        topology = self._topology() if self._topology else None
+        topology = self._topology().whole if self._topology else None
         if not topology or switch not in topology.switches:
             return ""
         return namespace_of(topology.switches[switch].spec, topology.platform(switch))

@@ -43,4 +43,11 @@ class BatchEnded:
     """The BGP sessions whose state the health check could not read."""
 
 
-Event = Read | Sending | Sent | BatchStarted | BatchEnded
+@dataclass(frozen=True)
+class PartnerChanged:
+    """A switch that another shard writes has changed, and these were waiting for it."""
+
+    switches: frozenset[str]
+
+
+Event = PartnerChanged | Read | Sending | Sent | BatchStarted | BatchEnded

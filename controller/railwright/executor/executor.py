@@ -12,6 +12,7 @@ from railwright.executor.events import Event
 from railwright.executor.fan_out import CONCURRENT_READS
 from railwright.executor.heartbeat import Heartbeat
 from railwright.executor.ledger import Ledgers
+from railwright.executor.partner_reads import PartnerReads
 from railwright.executor.priority import NEVER_DEFER, Priority
 from railwright.executor.shared import Shared, Timing
 from railwright.executor.state_store import StateStore
@@ -68,6 +69,7 @@ class Executor:
             switch: Writer(switch, self._shared, inherited=switch in inherited)
             for switch in planner.topology.forwarding_switches
         }
+        self._partner_reads = PartnerReads(self._shared)
         self._runner = BatchRunner(self._shared, self._writers)
         self.batches, self.turn = self._runner.batches, self._runner.turn
         self._tasks: dict[Writer, asyncio.Task[None]] = {}
@@ -96,10 +98,11 @@ class Executor:
             writer.reread()
 
     async def _check_partners(self, switches: Iterable[str]) -> None:
-        redundancy = self._shared.planner.topology.redundancy
-        names = {name for switch in switches for name in (switch, *redundancy.partners(switch))}
+        redundancy, own = self._shared.planner.topology.redundancy, [*switches]
+        names = {name for switch in own for name in (switch, *redundancy.partners(switch))}
         writers = (writer for name, writer in self._writers.items() if name in names)
-        await asyncio.gather(*(writer.check_health() for writer in writers))
+        checks = (writer.check_health() for writer in writers)
+        await asyncio.gather(*checks, self._partner_reads.check(own))
 
     def topology_changed(self) -> None:
         """Starts and stops writers for the Planner's new topology, before any `wake` or await."""
@@ -131,6 +134,8 @@ class Executor:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._allow_writes())
             group.create_task(self._runner.run())
+            if self._shared.planner.topology.part_of:
+                group.create_task(self._partner_reads.run())
             while True:
                 self._topology_changed.clear()
                 for writer in self._writers.values() - self._tasks.keys():

@@ -106,13 +106,17 @@ class Leadership:
                 log.warning("Could not renew the Lease %s: %r", self.name, error)
         raise LeadershipLost(f"Could not renew the Lease {self.name} in time")
 
-    async def annotate(self, changes: Mapping[str, str | None]) -> None:
-        """Returns once `hold` has written these annotations. None removes one."""
+    def set_annotations(self, changes: Mapping[str, str | None]) -> None:
+        """Has `hold` write these annotations at once. None removes one."""
         merged = {**self.annotations, **changes}
         if (wanted := {k: v for k, v in merged.items() if v is not None}) != self.annotations:
             self.annotations = wanted
             self._is_annotated.clear()
             self._has_news.set()
+
+    async def annotate(self, changes: Mapping[str, str | None]) -> None:
+        """Sets annotations, and returns once they are written."""
+        self.set_annotations(changes)
         await self._is_annotated.wait()
 
     async def release(self, *, clean: bool) -> None:

@@ -12,7 +12,7 @@ from typing import NoReturn, TypeVar
 
 from railwright.common.errors import UserError
 from railwright.executor.connections import Connections
-from railwright.executor.events import BatchEnded, Event, Read, Sending, Sent
+from railwright.executor.events import BatchEnded, Event, PartnerChanged, Read, Sending, Sent
 from railwright.executor.executor import Executor, token_from_clock
 from railwright.executor.history import undo_of
 from railwright.executor.priority import Priority
@@ -30,7 +30,7 @@ from railwright.operator.reconcilers.runs import Runs
 from railwright.operator.reconcilers.switches import Switches
 from railwright.operator.shards.fabric_reports import PlaneReports
 from railwright.operator.shards.replicas import Replicas
-from railwright.operator.shards.shard import Shard
+from railwright.operator.shards.shard import NewTermNeeded, Shard
 from railwright.operator.shards.standby import CounterShares, StandbyReads
 from railwright.operator.sources.workloads import Workloads
 from railwright.planner.planner import Planner
@@ -86,7 +86,7 @@ class ShardController(ABC):
     def __init__(self, shard: Shard, services: Services) -> None:
         self.shard, self._services = shard, services
         self._store = store = services.store
-        self._outdated = asyncio.Event()
+        self._outdated, self._has_claims = asyncio.Event(), False
         self._inventory = store.inventory
         self._acted_on: Inventory | None = None
         """The last inventory, if every reconciler has been given it."""
@@ -196,6 +196,9 @@ class ShardController(ABC):
         """Returns False if the resources were edited again while it waited for another shard."""
         planner, shard = self.planner, self.shard
         part = shard.part_of(inventory.topologies[shard.fabric])
+        stops_writes = self._has_claims and planner.topology.writable and not part.writable
+        if stops_writes and shard.gains(part):
+            raise NewTermNeeded("its writes must stop before it can agree on new switches")
         last, self._acted_on = self._acted_on, None
         edit = Edit(None if last is inventory else last, inventory).of(shard.fabric)
         if (spared := await self._prepare(inventory, edit)) is None:
@@ -208,6 +211,9 @@ class ShardController(ABC):
         if shard.gains(part) and not await shard.agree(layout, spared, is_outdated):
             self._outdated.set()
             return False
+        if not self._has_claims:
+            # Recorded ports are read only once, so not before every earlier writer has stopped.
+            await self._store.catch_up_with_intents()
         topology = await self._with_macsec_key(part)
         goal = replace(await self._goal(topology), spared=spared)
         if not Changes(planner.topology, topology) and goal == planner.goal:
@@ -221,6 +227,7 @@ class ShardController(ABC):
             self.executor.topology_changed()
             self._wake(dirty)
             self._follow_open_leaves()
+        self._has_claims = True
         self._topology_changed(inventory, part, edit)
         self._acted_on = inventory
         await shard.acts_on(part, layout, spared)
@@ -260,7 +267,8 @@ class ShardController(ABC):
         elif stored.ref.kind != INTENT.kind:
             self._status.on_change(stored)
         elif stored.fabric == self.shard.fabric:
-            self._intents.on_intent(stored)
+            if self._has_claims:
+                self._intents.on_intent(stored)
             self._runs.on_intent(stored.ref)
             if not self._store.intent(stored.ref):
                 self._members.overridden.discard(stored.ref.key)
@@ -278,6 +286,8 @@ class ShardController(ABC):
     def _on_event(self, event: Event) -> None:
         if isinstance(event, Read) and event.changed:
             self._touched({event.switch})
+        elif isinstance(event, PartnerChanged):
+            self._touched(set(event.switches))
         elif isinstance(event, Sending):
             self._switches.on_sending(event.change)
         elif isinstance(event, Sent):

@@ -71,8 +71,7 @@ class PlaneController(ShardController):
         An edit that stops all writes needs neither, and takes effect even with no leader.
         """
         shard, topology = self.shard, inventory.topologies[self.shard.fabric]
-        part = shard.part_of(topology)
-        if self.planner.topology.writable and not topology.writable and not shard.gains(part):
+        if self._has_claims and self.planner.topology.writable and not topology.writable:
             return self.planner.goal.spared
         while self._store.inventory is inventory:
             spared = recorded_spared_owners(shard.fabric, self._store)

@@ -84,7 +84,8 @@ class SwitchContext:
 
     def partners(self, also_interrupting: Collection[str] = ()) -> Partners:
         interrupting = {*also_interrupting, *self.rollout_state.interrupting}
-        return Partners(self.topology, self.allocator.views, self.switch, interrupting)
+        views, elsewhere = self.allocator.views, self.rollout_state.partner_paths
+        return Partners(self.topology.whole, views, elsewhere, self.switch, interrupting)
 
     @cached_property
     def rules(self) -> LeafStep:

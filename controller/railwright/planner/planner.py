@@ -15,6 +15,7 @@ from railwright.planner.context import SwitchContext
 from railwright.planner.model import Change, Condition, Observed, Record, SavedState, Unknown
 from railwright.planner.ports.allocator import PortAllocator
 from railwright.planner.rollout.backlog import Backlog
+from railwright.planner.rollout.partners import available_paths
 from railwright.planner.rollout.state import RolloutState
 from railwright.planner.static.cache import ConfigCache
 from railwright.planner.static.compiled import Compiled, Goal, compiled
@@ -153,6 +154,14 @@ class Planner:
             dirty |= self._to_drain  # A drain may have been waiting for this partner.
         return self._reallocate(ports) | dirty
 
+    def observe_partner(self, switch: str, observed: Observed | None) -> set[str]:
+        """Takes a read of a switch that another shard writes, or None if that failed."""
+        view = SwitchView(switch, self._first_token)
+        if observed:
+            view.observe(observed)
+        has_changed = self.rollout_state.set_partner_paths(switch, available_paths(view))
+        return self._waiting_for({switch}, self.topology) if has_changed else set()
+
     def observe_health(self, switch: str, found: Health) -> None:
         if view := self.views.get(switch):  # It may have left the fabric during the read.
             view.observe_health(found)
@@ -195,6 +204,12 @@ class Planner:
     def claim_status(self, key: str) -> Condition:
         """Returns whether a claim's pods may start and, if not, why."""
         return readiness.of_claim(key, self.allocator, self.context, self.open_leaves)
+
+    def relying_on_partners(self) -> set[str]:
+        """Returns the switches that are to be interrupted or drained."""
+        behind = self.configs.behind
+        disruptive = (n for n in behind if any(f.disruptive for f in self.configs[n].features))
+        return self._to_drain.union(disruptive)
 
     def switch_status(self, switch: str) -> Condition:
         return health.of_switch(self.context(switch))
@@ -248,8 +263,9 @@ class Planner:
     def _waiting_for(self, edited: set[str], topology: Topology) -> set[str]:
         """Returns the switches whose change or drain may depend on one of the edited switches."""
         waiting, near = self.configs.behind | self._to_drain, set[str]()
-        for name in edited & topology.switches.keys() if waiting else ():
-            near.update(topology.redundancy.partners(name), topology.ports_on[name].neighbours)
+        whole = topology.whole
+        for name in edited & whole.switches.keys() if waiting else ():
+            near.update(whole.redundancy.partners(name), whole.ports_on[name].neighbours)
         for name in near & waiting:
             self.backlog.outdate(name)
         return near & waiting

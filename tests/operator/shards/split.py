@@ -45,11 +45,11 @@ class Split:
         await self.expect_converged()
         return self
 
-    def start_first(self, **endpoints):
+    def start_first(self, sharding=True, **endpoints):
         settings = {
             "identity": "a",
             "lease_seconds": LEASE_SECONDS,
-            "sharding": True,
+            "sharding": sharding,
             "timing": self.timing,
         }
         settings["on_event"] = self.in_order.append

@@ -1,9 +1,12 @@
 """Rollouts, revocations and emergencies on a fabric whose planes have different leaders."""
 
+import asyncio
+
 import pytest
 
 from railwright.executor.events import BatchEnded, BatchStarted
 from railwright.k8s.names import REPLICA_PREFIX
+from railwright.k8s.store import Store
 from tests.cli.conftest import command
 from tests.fabrics import isolation_rules
 from tests.operator.commands import quick_commands
@@ -132,3 +135,40 @@ async def test_isolation_is_opened_closed_and_uninstalled_in_every_plane(split, 
 
     assert (await commands.uninstall())["ok"]
     assert {name for name in await leftovers(site) if not name.startswith(REPLICA_PREFIX)} == set()
+
+
+async def test_a_leaf_is_not_interrupted_while_its_hosts_other_plane_is_down(split):
+    site = (await split.running()).site
+    site.twins["leaf-0-1"].dead_links.add("Ethernet0")
+    await set_classes(site, cnp=5)
+    await site.expect("Switch", "leaf-0-0", "PartnerUnavailable")
+    await site.expect("Switch", "leaf-1-0", "NeedsConsent")
+    site.twins["leaf-0-1"].dead_links.clear()
+    await site.expect("Switch", "leaf-0-0", "NeedsConsent")
+
+
+async def test_a_failed_check_stays_due_until_its_pause_is_in_the_status(split, monkeypatch):
+    site = (await split.running(in_planes(rollout={"healthTimeoutSeconds": 0}))).site
+    patch, has_failed = Store.patch, asyncio.Event()
+
+    async def never_stores_a_pause(store, stored, body, **options):
+        if "did not come back" in str(body):
+            has_failed.set()
+            await asyncio.Future()
+        await patch(store, stored, body, **options)
+
+    monkeypatch.setattr(Store, "patch", never_stores_a_pause)
+    for plane in "01":
+        site.twins[f"leaf-0-{plane}"].on_move = lambda twin: twin.dead_links.add("Ethernet8")
+    await set_classes(site, weight=60)
+    await asyncio.wait_for(has_failed.wait(), 45)
+    await split.two_reads_of_each_switch()
+    await split.stop("b")
+    await site.stop()
+    monkeypatch.setattr(Store, "patch", patch)
+    split.start_first()
+    split.start("b")
+    await site.expect("Fabric", "f", "RolloutPaused")
+    await split.two_reads_of_each_switch()
+    changed = (t for t in site.twins.values() if t.config["SCHEDULER"]["RW_Q3"]["weight"] == "60")
+    assert len([*changed]) == 1

@@ -2,7 +2,10 @@
 
 import asyncio
 
+import pytest
+
 from railwright.k8s import kinds
+from railwright.k8s.store import API_KINDS, INTENT
 from railwright.operator.sources.pods import WAITING_PREFIX
 from tests.operator.shards.split import in_planes
 from tests.operator.site import condition, eventually
@@ -14,6 +17,11 @@ def owners(site):
 
 async def leaves_with_rules(site):
     return {*owners(site)}
+
+
+async def startable(site):
+    found = (intent.get("status", {}).get("planes", ()) for intent in await site.intents("red"))
+    return [report.get("startable") for reports in found for report in reports]
 
 
 async def messages(site, tenant="red"):
@@ -110,14 +118,9 @@ async def test_a_plane_takes_its_agreement_back_when_a_leaf_cannot_be_read(split
     site = (await split.running()).site
     slow = site.server.faults["leaf-0-0"].hold_next()
     await site.submit("red", "train", [0])
-
-    async def startable():
-        found = (intent.get("status", {}).get("planes", ()) for intent in await site.intents("red"))
-        return [report.get("startable") for reports in found for report in reports]
-
-    await eventually(startable, ["0"])
+    await eventually(lambda: startable(site), ["0"])
     await site.server.shut_down("leaf-0-1")
-    await eventually(startable, [None])
+    await eventually(lambda: startable(site), [None])
     slow.release()
     await eventually(lambda: why_held(site, "red"), {"SwitchUnread"})
     await site.server.boot("leaf-0-1")
@@ -145,3 +148,63 @@ async def test_a_job_that_shrinks_stays_ready(split):
     await site.kube.patch(kinds.POD, name, done, site.namespace("red"), subresource="status")
     (smaller,) = await site.expect_intents("red", {"train": ([0], "Isolated")})
     assert condition(smaller)["lastTransitionTime"] == condition(intent)["lastTransitionTime"]
+
+
+async def leaders_are(split, first, second):
+    """Starts them in this order, so that the first leads the fabric."""
+    site = await split.site.build(in_planes())
+    split.start(first)
+    await site.expect("Fabric", "f", "Converged")
+    split.start(second)
+    await split.expect_leaders(first + second)
+    await split.expect_converged()
+    split.start_first(sharding=False)  # It only serves the webhook.
+    await site.expect_gate()
+    return site, await split.leaders()
+
+
+@pytest.mark.parametrize("stalled", [0, 1])
+async def test_a_stalled_watch_of_intents_keeps_no_exposed_node_listed(split, stalled):
+    site, leaders = await leaders_are(split, "b", "c")
+    slow = site.server.faults["leaf-0-0"].hold_next()
+    await site.submit("red", "train", [0])
+    await eventually(lambda: startable(site), ["0"])
+    await site.expect_intents("red", {"train": ([0], "Programming")})
+    await asyncio.wait_for(slow.reached.wait(), 45)
+    split.deaf_to[leaders[stalled]].add("FabricIntent")
+    await site.kube.patch(INTENT, *await name_and_label(site))  # Later writes now conflict.
+    await site.server.shut_down("leaf-0-1")
+    await site.expect("Switch", "leaf-0-1", "SwitchUnread")
+    slow.release()
+    await eventually(lambda: messages(site), {"Programming: plane 1 has yet to confirm its rules"})
+    split.deaf_to.clear()
+    await site.server.boot("leaf-0-1")
+    await site.expect_running_pods("red", 1)
+
+
+async def name_and_label(site):
+    (intent,) = await site.intents("red")
+    return intent["metadata"]["name"], {"metadata": {"labels": {"a": "b"}}}, site.namespace("red")
+
+
+async def test_an_ended_job_stays_while_a_lost_leaf_of_another_plane_may_have_its_rules(split):
+    site = (await split.running()).site
+    await site.author("red", "job", [0])
+    await site.expect("FabricIntent", "job", "Isolated", "red")
+    switch = await site.get("Switch", "leaf-0-1")
+    await site.server.shut_down("leaf-0-1")
+    await site.kube.delete(API_KINDS["Switch"], "leaf-0-1")
+    await site.kube.patch(API_KINDS["Switch"], "leaf-0-1", {"metadata": {"finalizers": None}})
+    await site.expect("Switch", "spine-0-1", "OneSidedLink")
+    await site.kube.delete(INTENT, "job", site.namespace("red"))
+
+    async def holdings():
+        (intent,) = await site.intents("red")
+        return [held["switch"] for held in intent["status"]["holdings"]], condition(intent)[
+            "reason"
+        ]
+
+    await eventually(holdings, (["leaf-0-1"], "Revoking"))
+    fenced = {"metadata": {"name": "leaf-0-1"}, "spec": switch["spec"] | {"state": "Fenced"}}
+    await site.kube.create(API_KINDS["Switch"], fenced)
+    await site.expect_intents("red", {})

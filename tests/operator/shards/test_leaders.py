@@ -9,7 +9,7 @@ from railwright.k8s.names import PLANE_PREFIX, REPLICA_PREFIX
 from tests.fabrics import spec_of
 from tests.operator.chart import NAMESPACE
 from tests.operator.shards.split import LEASE_SECONDS, in_planes
-from tests.operator.shards.test_jobs import why_held
+from tests.operator.shards.test_jobs import startable, why_held
 from tests.operator.site import eventually
 
 
@@ -134,12 +134,7 @@ async def test_no_pod_starts_on_the_word_of_a_planes_last_leader(split):
     site = (await split.running()).site
     slow = site.server.faults["leaf-0-0"].hold_next()
     await site.submit("red", "train", [0])
-
-    async def has_agreed():
-        found = (intent.get("status", {}).get("planes", ()) for intent in await site.intents("red"))
-        return any(report.get("startable") for reports in found for report in reports)
-
-    await eventually(has_agreed)
+    await eventually(lambda: startable(site), ["0"])
     lease = f"{PLANE_PREFIX}1.f"
     stuck = {"holderIdentity": "stuck", "acquireTime": "2026-01-01T00:00:00.000000Z"}
     stuck["leaseDurationSeconds"] = 3600

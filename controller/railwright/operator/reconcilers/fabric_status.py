@@ -1,5 +1,6 @@
 """Writes the Fabric's status, which sums up its Switches, and acts on an approval in its spec."""
 
+import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from railwright.api.revocation import RevocationStatus
 from railwright.api.rollout import RolloutStatus
 from railwright.common.text import counted, listed
 from railwright.executor.batches import Turn
-from railwright.executor.priority import Priority
+from railwright.executor.priority import Priority, Rank
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import Store, Stored
 from railwright.k8s.work_queue import WorkQueue
@@ -54,6 +55,8 @@ class PlaneStatus:
             self._reconcile, delay=_PAUSE_SECONDS, priority=self.priority
         )
         self._inventory = self.store.inventory
+        self._awaited: set[asyncio.Event] = set()
+        self.turn.record_pause = self._reported
 
     @property
     def _whole(self) -> Topology:
@@ -76,14 +79,24 @@ class PlaneStatus:
         stored = self.store.objects.get(fabric.ref)
         # Otherwise the next inventory queues it again.
         if stored and stored.metadata.generation == fabric.metadata.generation:
+            awaited = [*self._awaited]
             await self._report(stored)
+            for reported in awaited:
+                reported.set()
+
+    async def _reported(self) -> None:
+        """Returns once the status shows the present state."""
+        self._awaited.add(reported := asyncio.Event())
+        self.work.add([None], Rank.REVOCATION)
+        await reported.wait()
+        self._awaited.remove(reported)
 
     async def _report(self, stored: Stored) -> None:
         reports = PlaneReports(stored.status, self._whole)
         decision, has_turn = self._add_own_report(reports)
         if (planes := reports.as_status(prunes=False)) != stored.status.get("planes"):
             await self.store.patch(stored, {"status": {"planes": planes}}, subresource="status")
-        self._act(decision, has_turn)
+        await self._act(stored, decision, has_turn)
 
     def _add_own_report(self, reports: PlaneReports) -> tuple[Decision, bool]:
         topology, turn = self.planner.topology, self.turn
@@ -107,9 +120,12 @@ class PlaneStatus:
         reports.by_plane[plane] = last.model_copy(update=fields)
         return decision, has_turn
 
-    def _act(self, decision: Decision, has_turn: bool) -> None:
+    async def _act(self, stored: Stored, decision: Decision, has_turn: bool) -> None:
         """Call it only after the status has been written."""
         self.approver.act_on(decision)
+        if has_turn and not self.turn.is_granted and self.store.objects.get(stored.ref) is stored:
+            # Nothing was written, so nothing has shown that the cache is current.
+            await self.store.patch(stored, {"status": {}}, subresource="status")
         self.turn.grant(has_turn)
 
 
@@ -166,7 +182,7 @@ class FabricStatus(PlaneStatus):
         fields["leaves"] = leaves.model_dump(by_alias=True)
         self.taints.update(stranded)
         await publish(self.store, stored, condition, fields, gated=self.coverage.condition)
-        self._act(decision, has_turn)
+        await self._act(stored, decision, has_turn)
 
     def _conditions(self) -> Mapping[str, Condition]:
         """Takes other planes' switches from their statuses, while a replica leads the plane."""

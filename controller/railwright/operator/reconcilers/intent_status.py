@@ -19,6 +19,12 @@ from railwright.planner.model import Condition, Ready, Refused, Waiting
 from railwright.planner.status import tuned
 from railwright.topology.job_footprint import Footprint
 
+_ON_A_LOST_LEAF = Waiting(
+    Reason.REVOKING,
+    "a leaf that has no Switch may still hold its rules; "
+    "if it is gone for good, give it a Switch that is Fenced",
+)
+
 
 @dataclass(eq=False)
 class FabricIntents(Intents):
@@ -47,9 +53,10 @@ class FabricIntents(Intents):
         )
         by_plane = reports.conditions(claim, is_starting=self._has_waiting_pods(intent))
         if is_over := stored.deleting and intent.has_ended and not outcome.record:
-            if not by_plane:
+            if not self._recorded(intent, outcome)["holdings"]:
                 await self._finish(stored, intent)
                 return False
+            by_plane = by_plane or {plane: _ON_A_LOST_LEAF}
             if (
                 left := self._deferred_since.setdefault(key, monotonic())
                 + RECHECK_SECONDS

@@ -274,14 +274,22 @@ class Intents(ABC):
                 had = known.ports if known else ()
                 ports = frozenset(p for p in ports if p.switch not in leaving or p in had)
             record = Record(record.owner, ports) if ports else None
+        if is_too_late := self._is_too_late(intent, record):
+            record = None
         kept = known.ports & record.ports if known and record else None
         self._set_record(key, Record(known.owner, kept) if known and kept else None)
         ready = self._condition(key, record)
         if leaving:
             message = f"{listed(leaving)} is being deleted, and takes no new job"
             ready = Refused(Reason.SWITCH_DELETED, message)
+        if is_too_late:
+            ready = Refused(
+                Reason.TENANT_DELETED, "its Tenant is being deleted, and gets no new job"
+            )
         claim = planner.allocator.claims.get(key)
-        is_valid = bool(claim) and not leaving and not self._resolved[key].resolution.errors
+        is_valid = bool(claim) and not (
+            leaving or is_too_late or self._resolved[key].resolution.errors
+        )
         self._wait(key, ready, record)
         self._unwritten.add(key)
         outcome = Outcome(ready, is_valid, record, record != known, known)
@@ -343,6 +351,14 @@ class Intents(ABC):
             self._waiters.add(key, awaited.for_revocation(self.planner, record.owner, former))
         if key in self._waiters:  # Any other switch can change why it waits.
             self.work.add_after(key, LONGEST_SECONDS, Rank.ROUTINE)
+
+    def _is_too_late(self, intent: FabricIntent, record: Record | None) -> bool:
+        """Whether these would be its first ports, under a Tenant whose deletion will not wait."""
+        tenant = self.inventory.tenants.get(intent.metadata.namespace or "")
+        if not (record and tenant) or intent.status.holdings:
+            return False
+        stored = self.store.objects.get(tenant.ref)
+        return not stored or stored.deleting
 
     def _leaving_switches(self, record: Record | None, known: Record | None) -> list[str]:
         """Returns deleted Switches with new ports in `record`, whose revocation would go unseen."""

@@ -1,5 +1,6 @@
 """Tells the fabric's leader, in each intent's status, which pods one plane lets start."""
 
+import logging
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,8 @@ from railwright.planner.model import Condition, Ready, Waiting
 from railwright.planner.status import tuned
 from railwright.topology.claims import Claim
 
+log = logging.getLogger(__name__)
+
 _BEHIND = Waiting(Reason.RECORDING, "its ports are being recorded before the first write")
 
 
@@ -28,6 +31,9 @@ class PlaneIntents(Intents):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._at_gate: set[str] = set()
+        self._listed: dict[str, set[str]] = {}
+        """By intent, the nodes that we may have listed as startable since the last recall."""
+        self._logged: dict[str, Reason] = {}
         self._partial: set[str] = set()
         """The intents that have ports here which wait for a lower plane's to be recorded."""
 
@@ -86,6 +92,8 @@ class PlaneIntents(Intents):
     def _forget(self, key: str) -> None:
         super()._forget(key)
         self._partial.discard(key)
+        self._listed.pop(key, None)
+        self._logged.pop(key, None)
 
     async def _report(self, stored: Stored, intent: FabricIntent, outcome: Outcome) -> bool:
         key, plane = intent.ref.key, self.shard.plane
@@ -120,7 +128,9 @@ class PlaneIntents(Intents):
         last = shown if shown and shown.observed_generation == generation else blank
         before, waiting = positions_in(last), self._waiting_members(intent)
         startable, held, exposed = self._judge(intent, outcome, waiting, before.startable)
+        self._recall_if_exposed(intent, startable, exposed & waiting.keys())
         claim, ready = self.planner.allocator.claims.get(key), self._as_shown(key, outcome.ready)
+        self._log(intent, ready)
         tuning, totals = self._tuned(key), self.runs.final_totals(intent)
         fields = {
             "observed_generation": generation,
@@ -148,6 +158,25 @@ class PlaneIntents(Intents):
         return report, not starts_the_same or bool(
             exposed - before.exposed
         ) or has_turned or is_awaited
+
+    def _recall_if_exposed(
+        self, intent: FabricIntent, startable: set[int], exposed: set[int]
+    ) -> None:
+        """Otherwise a stalled watch, ours or the leader's, would keep an exposed node listed."""
+        key, members = intent.ref.key, intent.spec.members
+        if any(members[position].node in self._listed.get(key, ()) for position in exposed):
+            self._listed.clear()
+            self.shard.recall_reports()
+            self.reconsider_starting()
+        self._listed.setdefault(key, set()).update(members[position].node for position in startable)
+
+    def _log(self, intent: FabricIntent, ready: Condition | None) -> None:
+        """The report has only what a tenant may be told."""
+        key = intent.ref.key
+        if ready and ready.for_tenant and self._logged.get(key) != ready.reason:
+            extra = {"kind": intent.kind, "object": key, "reason": ready.reason}
+            log.info("%s: %s: %s", intent.ref, ready.reason, ready.message, extra=extra)
+            self._logged[key] = ready.reason
 
     def _waiting_members(self, intent: FabricIntent) -> dict[int, Member]:
         return {n: m for n, m in enumerate(intent.spec.members) if self._is_waiting(m)}

@@ -43,8 +43,8 @@ class Replicas:
         """Whether a piece of work falls to this replica. With no one to choose from, it does."""
         return not among or among[int(fraction_of(key) * len(among))] == self.identity
 
-    async def announce(self, annotation: str, value: str) -> None:
-        await self._own.annotate({annotation: value})
+    def announce(self, annotation: str, value: str) -> None:
+        self._own.set_annotations({annotation: value})
 
     def others(self) -> list[Lease]:
         """Returns the other replicas' Leases, including those that are still starting."""

@@ -30,6 +30,10 @@ SPARED = "railwright.dev/spared"
 """On the fabric's Lease, a digest of the owners whose revocation awaits approval."""
 
 
+RECALLS = "railwright.dev/recalls"
+"""On a plane's Lease, a count that its holder raises to void all its reports on jobs."""
+
+
 class NewTermNeeded(Exception):
     """The holder's switches have changed in a way that it follows by starting again."""
 
@@ -62,14 +66,16 @@ def layout_on(lease: Lease | Leadership | None) -> str:
     return lease.annotations.get(LAYOUT, "") if lease else ""
 
 
-def agreement(acquire_time: str, layout: str) -> str:
+def _agreement(lease: Lease | Leadership, layout: str) -> str:
     """Names one holder's term and layout. What it reports of a job holds only for as long."""
-    return digest([acquire_time, layout])
+    return digest([f"{lease.acquire_time} {lease.annotations.get(RECALLS, '')}", layout])
 
 
-def _digest_of(inventory: Inventory) -> str:
-    resources = inventory.resources
-    every = (item.metadata for item in resources.items.values())
+def _digest_of(inventory: Inventory, fabric: str) -> str:
+    """Leaves out other fabrics, so that an edit of one holds up no pod on this one."""
+    resources, topology = inventory.resources, inventory.topologies[fabric]
+    shared = (item for ref, item in resources.items.items() if ref.kind not in ("Fabric", "Switch"))
+    every = (item.metadata for item in (topology.fabric, *topology.switches.values(), *shared))
     versions = (f"{one.uid} {one.generation} {sorted(one.labels.items())}" for one in every)
     return digest([*versions, *map(str, resources.broken)])
 
@@ -103,7 +109,13 @@ class Shard:
 
     @property
     def agreement(self) -> str:
-        return agreement(self._lease.acquire_time, self.layout)
+        return _agreement(self._lease, self.layout)
+
+    def recall_reports(self) -> None:
+        """Voids every report. Unlike a write to an intent, it depends on no cache of intents."""
+        self._lease.set_annotations(
+            {RECALLS: str(int(self._lease.annotations.get(RECALLS, 0)) + 1)}
+        )
 
     def plane_in(self, whole: Topology) -> int:
         return whole.planes[0] if self.plane is None else self.plane
@@ -123,7 +135,7 @@ class Shard:
             return ""
         leaders = layout_on(self.leases.get(lease_name(self.fabric))).partition(".")[0]
         if self._digested[0] is not inventory:
-            self._digested = inventory, _digest_of(inventory)
+            self._digested = inventory, _digest_of(inventory, self.fabric)
         return f"{self._split if self.is_leader else leaders}.{self._digested[1]}"
 
     def follows(self, inventory: Inventory) -> bool:
@@ -141,7 +153,7 @@ class Shard:
         """Returns what a plane's reports must name. None unless its holder has our layout."""
         lease = self.leases.renewed(self._plane_leases[plane])
         is_agreed = lease and self.layout and layout_on(lease) == self.layout
-        return agreement(lease.acquire_time, self.layout) if lease and is_agreed else None
+        return _agreement(lease, self.layout) if lease and is_agreed else None
 
     def unled_planes(self, whole: Topology) -> set[int]:
         names = self._plane_leases

@@ -93,7 +93,7 @@ class Standby:
             await asyncio.sleep(self.replicas.poll_seconds)
             if read := self._read:
                 self._read = {}
-                await self.replicas.announce(READ, json.dumps([next(numbers), read]))
+                self.replicas.announce(READ, json.dumps([next(numbers), read]))
 
     async def serve(self, fabric: str) -> NoReturn:
         replicas = self.replicas

@@ -19,7 +19,10 @@ class Partners:
     """
 
     topology: Topology
+    """The whole fabric, since a host's leaves are in several planes."""
     views: Mapping[str, SwitchView]
+    elsewhere: Mapping[str, Mapping[str, Path]]
+    """The paths of the available partners that another shard writes."""
     switch: str
     interrupting: Collection[str]
     """The switches that a batch is interrupting, or is about to."""
@@ -61,25 +64,27 @@ class Partners:
     ) -> Iterator[tuple[str, int, list[str]]]:
         """Yields each served peer, how many switches serve it, and which others are unavailable."""
         redundancy = self.topology.redundancy
-        partners = filter(self._is_available, redundancy.partners(self.switch))
-        theirs = {name: self.views[name].sure_paths for name in partners}
+        theirs = {name: self._paths_of(name) for name in redundancy.partners(self.switch)}
         for served in affected:
             if own := self._best(self.switch, served, paths):
                 others = redundancy.providers[served] - {self.switch}
-                out = [n for n in others if self._best(n, served, theirs.get(n, {})) < own]
+                out = [n for n in others if self._best(n, served, theirs[n]) < own]
                 yield served, len(others) + 1, out
 
     def _best(self, switch: str, served: str, paths: Mapping[str, Path]) -> Path:
         ports = self.topology.redundancy.served_by[switch][served]
         return max([paths.get(port, Path.DOWN) for port in ports])
 
-    def _is_available(self, switch: str) -> bool:
-        view = self.views.get(switch)
-        return (
-            self.topology.switches[switch].spec.state == "Active"
-            and switch not in self.interrupting
-            and view is not None
-            and view.was_read
-            and view.reports_health
-            and not (view.read_error or view.flapped or drain.is_drained(view.config))
-        )
+    def _paths_of(self, partner: str) -> Mapping[str, Path]:
+        if self.topology.switches[partner].spec.state != "Active" or partner in self.interrupting:
+            return {}
+        view = self.views.get(partner)
+        return available_paths(view) if view else self.elsewhere.get(partner, {})
+
+
+def available_paths(view: SwitchView) -> Mapping[str, Path]:
+    """Returns the paths that a switch offers as a partner."""
+    is_known = view.was_read and view.reports_health and not view.read_error
+    return (
+        view.sure_paths if is_known and not (view.flapped or drain.is_drained(view.config)) else {}
+    )

@@ -9,6 +9,7 @@ from railwright.planner.approval import Approval, Risk
 from railwright.planner.model import Change
 from railwright.planner.stages import REPAIR
 from railwright.planner.static.feature_changes import FeatureChange
+from railwright.planner.switches.paths import Path
 
 Batch = dict[str, bool]
 """Switches, and whether each may interrupt traffic."""
@@ -32,6 +33,8 @@ class RolloutState:
     """The switches that the batch has sent a Set to, and what those Sets interrupted."""
     begun: dict[str, set[str]] = field(default_factory=dict)
     """The features that those Sets belonged to."""
+    partner_paths: dict[str, Mapping[str, Path]] = field(default_factory=dict)
+    """The paths of partners that another shard writes, as last read from here."""
     sets: int = 0
     """How many Sets all batches have sent."""
     version: int = 0
@@ -79,6 +82,11 @@ class RolloutState:
         self.paused, self.approval = self.paused or why, self.approval.without(Risk.DISRUPTION)
         self.version += 1
         self.withdraw_plan()
+
+    def set_partner_paths(self, switch: str, paths: Mapping[str, Path]) -> bool:
+        """Returns whether they have changed."""
+        before, self.partner_paths[switch] = self.partner_paths.get(switch, {}), paths
+        return before != paths
 
     def start_rollout(self, rollout_id: str) -> None:
         self.rollout_id = rollout_id
