@@ -103,6 +103,9 @@ def _read(run: re.Match[bytes]) -> Rows:
 # Rows repeat most of their fields, such as `cableMeters: 20`.
 @lru_cache(4096)
 def _as_json(piece: str) -> str:
+    field, _, item = piece.partition("[")
+    if "/" in item and item[0] != '"' and item[-1] == "]":  # An address, which no row repeats.
+        return f'{_as_json(field)}["{item[:-1]}"]'
     parts = _split_at_words(piece)
     parts[1::2] = map(_literal, parts[1::2])
     return "".join(parts)
