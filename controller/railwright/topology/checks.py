@@ -1,7 +1,7 @@
 """Checks a fabric's switches against their platforms and against each other."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 
 from railwright.api.base import FieldPath, Ref
 from railwright.api.errors import FieldError
@@ -55,6 +55,8 @@ class CablingCheck:
         self._place = {name: place for place, name in enumerate(cabling.switches)}
         self._fitting: set[tuple[object, ...]] = set()
         """The kinds of port that their hardware supports, of which a fabric has few."""
+        self._fitting_switches: dict[Hashable, set[int]] = {}
+        """The speeds of each kind of switch all of whose ports are of those kinds."""
         self._unmatched: set[str] = set()
         """Switches with a link that has no error, although its far end may have other subnets."""
         self._terms = (
@@ -144,7 +146,9 @@ class CablingCheck:
         for index, words in self._in_services(spec.loopbacks):
             self._error(switch.name, ("loopbacks", index), *words)
         own = self._cabling.ports_on[switch.name]
-        self.speeds[switch.name] = {*filter(None, map(self._cabling.speed, own.ids.values()))}
+        kind, ports = self._cabling.headroom_inputs(switch.name), own.ids.values()
+        speeds = self._fitting_switches.get(kind)
+        self.speeds[switch.name] = speeds or {*filter(None, map(self._cabling.speed, ports))}
         self._subnets[switch.name] = Subnets.of(switch)
         seen = set()
         for index, declared in enumerate(spec.ports):
@@ -154,16 +158,20 @@ class CablingCheck:
                 self._error(switch.name, path, problem, hint, Reason.DUPLICATE_PORT)
             else:
                 seen.add(name)
+                if not speeds:
+                    self._check_hardware(own.ids[name], declared)
                 self._check_port(own.ids[name], declared)
+        if not speeds and self._fitting.issuperset(map(self._kind_of, ports, own.by_name.values())):
+            self._fitting_switches[kind] = self.speeds[switch.name]
 
     def _check_ports(self, switch: str, names: Collection[str]) -> None:
         own = self._cabling.ports_on[switch]
         for name in filter(names.__contains__, own.ids) if len(names) > 1 else names:
+            self._check_hardware(own.ids[name], own.by_name[name])
             self._check_port(own.ids[name], own.by_name[name])
 
     def _check_port(self, port: PortId, declared: Port) -> None:
         peer = declared.peer
-        self._check_hardware(port, declared)
         if declared.lossy and not peer.switch:
             problem = "applies only to a link between switches"
             self._port_error(port, ("lossy",), problem, "remove it", Reason.NOT_A_LINK)
@@ -177,11 +185,14 @@ class CablingCheck:
         else:
             self._check_external(port)
 
-    def _check_hardware(self, port: PortId, declared: Port) -> None:
+    def _kind_of(self, port: PortId, declared: Port) -> tuple[object, ...]:
         spec, meters = self._cabling.ports_on[port.switch].spec, self._cabling.cable_meters(port)
-        kind = spec.hwsku, spec.breakout, port.name, declared.speed_gbps, meters
-        if kind in self._fitting:
+        return spec.hwsku, spec.breakout, port.name, declared.speed_gbps, meters
+
+    def _check_hardware(self, port: PortId, declared: Port) -> None:
+        if (kind := self._kind_of(port, declared)) in self._fitting:
             return
+        meters = self._cabling.cable_meters(port)
         platform, speed = self._cabling.platform(port.switch), self._cabling.speed(port)
         if not platform or port.switch in self._unsplit:
             return
