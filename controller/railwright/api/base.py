@@ -25,7 +25,6 @@ STRICT = ConfigDict(
     alias_generator=to_camel,
     extra="forbid",
     strict=True,
-    use_attribute_docstrings=True,
     defer_build=True,
 )
 """Strict like the API server, so that a file means the same to kubectl and to the CLI."""

@@ -6,6 +6,7 @@ from typing import Any
 import yaml
 
 from railwright.api.base import GROUP, VERSION, Column, Resource
+from railwright.api.descriptions import WithDescriptions
 from railwright.api.kinds import KINDS
 from railwright.api.omissions import refuse_omissions
 
@@ -22,7 +23,7 @@ _COMMON_COLUMNS = (
 
 def schema_of(kind: type[Resource]) -> Schema:
     """Returns the kind's structural schema, which has no references, unions or nulls."""
-    source = kind.model_json_schema()
+    source = kind.model_json_schema(schema_generator=WithDescriptions)
     return {
         "description": source["description"],
         "type": "object",
