@@ -40,6 +40,16 @@ def test_a_job_is_not_isolated_while_another_leaf_has_lost_its_deny_rules():
     assert (rig.reason("job"), exposure_of(rig)) == ("Isolated", None)
 
 
+def test_a_leaf_that_only_goes_unread_puts_no_other_leafs_job_in_doubt():
+    rig = with_a_job()
+    leaves = rig.planner.open_leaves
+    version, unread_version = leaves.version, leaves.unread_version
+    rig.planner.observe(FAR, Unknown("no route"))
+    assert (rig.reason("job"), exposure_of(rig)) == ("Isolated", None)
+    rig.read(FAR)
+    assert (leaves.version, leaves.unread_version) == (version, unread_version + 2)
+
+
 def test_a_job_waits_for_a_leaf_that_has_yet_to_enforce():
     documents = clos(rails=1, mode="Audit")
     rig = with_a_job(documents)

@@ -115,7 +115,7 @@ class ShardController(ABC):
         )
         self._standby_reads = StandbyReads(services.replicas, planner, self.executor.reread)
         self._members = MemberConditions(shard.fabric, store, services.workloads, planner)
-        self._open_leaves = planner.open_leaves.version
+        self._open_leaves, self._unread_leaves = planner.open_leaves.version, 0
         self._switches = Switches(store, planner, priority, self._outdate_status)
         self._switches.proofs.on_bypasses = self._reconsider
         self._plane = shard.plane_in(topology.whole) if shard.is_split else None
@@ -279,6 +279,9 @@ class ShardController(ABC):
     def _reconsider(self) -> None:
         self._intents.reconsider()
 
+    def _on_unread_leaves(self) -> None:
+        self._intents.on_unread_leaves()
+
     def _wake(self, switches: set[str]) -> None:
         self.executor.wake(switches)
         self._touched(switches)
@@ -306,6 +309,9 @@ class ShardController(ABC):
         if self._open_leaves != self.planner.open_leaves.version:
             self._open_leaves = self.planner.open_leaves.version
             self._reconsider()
+        if self._unread_leaves != self.planner.open_leaves.unread_version:
+            self._unread_leaves = self.planner.open_leaves.unread_version
+            self._on_unread_leaves()
 
     def _touched(self, switches: set[str]) -> None:
         if switches:

@@ -171,3 +171,7 @@ class FabricController(ShardController):
     def _reconsider(self) -> None:
         self._gate.reconsider()
         super()._reconsider()
+
+    def _on_unread_leaves(self) -> None:
+        self._gate.reconsider()
+        super()._on_unread_leaves()

@@ -14,7 +14,7 @@ from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
 from railwright.api.reasons import STARTING, Reason
 from railwright.common.text import counted, listed
-from railwright.executor.priority import LONGEST_SECONDS, Priority, Rank
+from railwright.executor.priority import DEFAULT_SECONDS, LONGEST_SECONDS, Priority, Rank
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import INTENT, Store, Stored
 from railwright.k8s.work_queue import WorkQueue
@@ -154,6 +154,18 @@ class Intents(ABC):
                 self.work.add([key], rank)
             else:
                 self._recheck(key, Rank.REVOCATION)
+
+    def on_unread_leaves(self) -> None:
+        """A running job with no port on those leaves only names them in its message."""
+        unread, claims = self.planner.open_leaves.unread, self.planner.allocator.claims
+        for key in self._resolved:
+            is_on_one = key in claims and not unread.isdisjoint(claims[key].leaves)
+            if (rank := self._rank(key)) is Rank.RELEASE:
+                self.work.add([key], rank)
+            elif is_on_one or rank is Rank.REVOCATION:
+                self._recheck(key, Rank.REVOCATION)
+            else:
+                self.work.add_after(key, DEFAULT_SECONDS, rank)
 
     def reconsider_starting(self) -> None:
         self.work.add(key for key in self._resolved if self._rank(key) is Rank.RELEASE)

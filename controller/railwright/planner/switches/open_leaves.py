@@ -1,6 +1,7 @@
 """Tracks the leaves that do not enforce. Their hosts can reach any owner's port."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from railwright.api.reasons import Reason
 from railwright.common.text import listed
@@ -12,10 +13,18 @@ from railwright.planner.switches import drift
 from railwright.topology.topology import Topology
 
 
+class _State(NamedTuple):
+    why_open: Reason | None
+    is_unread: bool
+    is_unadopted: bool
+
+
 class OpenLeaves:
     def __init__(self, topology: Topology, last: "OpenLeaves | None" = None) -> None:
         self.version: int = last.version + 1 if last else 0
         """Rises when every claim must be checked again."""
+        self.unread_version = 0
+        """Rises in its place when only `unread` changes. Other leaves' jobs merely mention that."""
         self.unread: set[str] = set()
         """The leaves that enforced when they were last read, and cannot be read now."""
         self._topology = topology
@@ -61,10 +70,14 @@ class OpenLeaves:
         self._unadopted -= {leaf}
         if context.in_maintenance and view.isolation.is_upgrading:
             self._unadopted.add(leaf)
-        self.version += before != self._state(leaf)
+        now = self._state(leaf)
+        if now != before._replace(is_unread=now.is_unread):
+            self.version += 1
+        elif now != before:
+            self.unread_version += 1
 
-    def _state(self, leaf: str) -> tuple[object, ...]:
-        return self._open.get(leaf), leaf in self.unread, leaf in self._unadopted
+    def _state(self, leaf: str) -> _State:
+        return _State(self._open.get(leaf), leaf in self.unread, leaf in self._unadopted)
 
     def is_open(self, leaf: str) -> bool:
         return leaf in self._open
