@@ -1,21 +1,24 @@
 """The predicted performance of a running job."""
 
-from pydantic import ConfigDict
+from pydantic import Field
 
 from railwright.api.base import StatusModel
 
 
 class PredictionStatus(StatusModel):
-    # For the dashboard's OpenAPI description, which includes this model.
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-    share: str = ""
-    """The expected share of the ideal bus bandwidth, such as `82%`. It is a model's estimate."""
-    collective: str = ""
-    """The collective that was modelled: the profile's, or else `AllReduce`."""
-    bus_bandwidth: str = ""
-    """The expected bus bandwidth as nccl-tests defines it, such as `310 GB/s`."""
-    bottleneck: str = ""
-    """The expected bottleneck."""
-    advice: str = ""
-    """The change that would help most."""
+    # The dashboard's OpenAPI description includes this model, and would not see docstrings.
+    share: str = Field(
+        default="",
+        description="The expected share of the ideal bus bandwidth, such as `82%`. "
+        "It is a model's estimate.",
+    )
+    collective: str = Field(
+        default="",
+        description="The collective that was modelled: the profile's, or else `AllReduce`.",
+    )
+    bus_bandwidth: str = Field(
+        default="",
+        description="The expected bus bandwidth as nccl-tests defines it, such as `310 GB/s`.",
+    )
+    bottleneck: str = Field(default="", description="The expected bottleneck.")
+    advice: str = Field(default="", description="The change that would help most.")
