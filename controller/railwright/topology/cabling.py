@@ -132,6 +132,9 @@ class Cabling:
         self._pair(known, last._far_ends if last else {})
         self._headrooms: dict[tuple[object, ...], HeadroomRow | None] = {}
         """A cache by kind of port, of which a fabric has few."""
+        self._kind_of_switch: dict[str, Hashable] = {}
+        self._switch_kinds: dict[Hashable, Hashable] = {}
+        """Each distinct value of `headroom_inputs`, so that it is stored once."""
 
     def _pair(self, known: Mapping[str, SwitchPorts], was: Mapping[str, dict[str, PortId]]) -> None:
         """Pairs the ports of each edited switch, and of each neighbour whose links changed."""
@@ -243,6 +246,12 @@ class Cabling:
 
     def headroom_inputs(self, switch: str) -> Hashable:
         """Returns a value that is equal for switches whose ports have the same `headroom`."""
+        if switch not in self._kind_of_switch:
+            kind = self._headroom_inputs(switch)
+            self._kind_of_switch[switch] = self._switch_kinds.setdefault(kind, kind)
+        return self._kind_of_switch[switch]
+
+    def _headroom_inputs(self, switch: str) -> Hashable:
         own, ends, others = self.ports_on[switch], self._far_ends[switch], self.ports_on
         ports, ids = own.by_name.values(), own.ids.values()
         return (
