@@ -6,11 +6,12 @@ from dataclasses import replace
 import pytest
 
 from railwright.executor import priority
+from railwright.k8s import kinds
 from railwright.k8s.client import KubeClient
-from railwright.operator.reconcilers import intents
+from railwright.operator.reconcilers import intents, job_intents
 from railwright.topology.inventory import Inventory
 from tests.fabrics import clos
-from tests.operator.site import TIMING
+from tests.operator.site import TIMING, eventually, gpu_pod
 
 NO_REREADS = replace(TIMING, reread=3600)
 
@@ -71,3 +72,73 @@ async def test_a_job_is_resolved_once_and_only_its_ports_are_written_first(site,
     assert len(resolved) == 1
     ours = [kind for kind, body in patched if kind == "FabricIntent" or "released" in str(body)]
     assert ours[:3] == ["FabricIntent", "Pod", "Pod"]
+
+
+async def unbound_job(site, size):
+    """Creates a Job that no scheduler takes, and returns its pods' names."""
+    template = {"spec": gpu_pod(schedulerName="none")}
+    spec = {"parallelism": size, "completions": size, "template": template}
+    metadata = {"name": "job", "namespace": site.namespace("red")}
+    await site.kube.create(kinds.JOB, {"metadata": metadata, "spec": spec})
+
+    async def count():
+        return len(await site.pods("red"))
+
+    await eventually(count, size)
+    return [pod["metadata"]["name"] for pod in await site.pods("red")]
+
+
+async def bind(site, pod, node):
+    binding = kinds.Kind("v1", "Binding", f"pods/{pod}/binding", namespaced=True)
+    metadata = {"name": pod, "namespace": site.namespace("red")}
+    await site.kube.create(binding, {"metadata": metadata, "target": {"name": f"n{node}"}})
+
+
+async def test_a_job_of_known_size_starts_and_ends_with_no_timer(site, monkeypatch):
+    timers = "GATHER", "LONGEST_GATHER", "DEPARTURE", "_BURST", "_COUNT"
+    for name in timers:
+        monkeypatch.setattr(job_intents, f"{name}_SECONDS", 3600)
+    await site.running()
+    specs = spy(monkeypatch, KubeClient, "patch", lambda kind, name, body, *_: body.get("spec"))
+    await site.submit("red", "job", [0, 1, 3])
+    await site.expect_running_pods("red", 3)
+    await site.nodes.finish(site.namespace("red"), "job")
+    await site.expect_intents("red", {})
+    assert [spec["members"] for spec in specs if spec] == [[]]
+
+
+async def test_a_pause_in_a_jobs_bindings_splits_it_only_if_the_rest_do_not_fit(site, monkeypatch):
+    monkeypatch.setattr(job_intents, "GATHER_SECONDS", 0.1)
+    monkeypatch.setattr(job_intents, "LONGEST_GATHER_SECONDS", 3600)
+    await site.running()
+    first, second, third = await unbound_job(site, 3)
+    await bind(site, first, 0)
+    await asyncio.sleep(1)
+    await bind(site, second, 1)
+    assert await site.intents("red") == []
+    verdict = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
+    status, namespace = {"status": {"conditions": [verdict]}}, site.namespace("red")
+    await site.kube.patch(kinds.POD, third, status, namespace, subresource="status")
+    (intent,) = await site.expect_intents("red", {"job": ([0, 1], "Isolated")})
+    assert intent["metadata"]["generation"] == 1
+
+
+async def test_a_job_starts_although_no_scheduler_ever_tries_its_last_pod(site, monkeypatch):
+    monkeypatch.setattr(job_intents, "LONGEST_GATHER_SECONDS", 0.5)
+    await site.running()
+    first, _ = await unbound_job(site, 2)
+    await bind(site, first, 0)
+    await site.expect_running_pods("red", 1)
+
+
+async def test_a_node_that_another_job_needs_is_given_up_at_once(site, monkeypatch):
+    monkeypatch.setattr(job_intents, "DEPARTURE_SECONDS", 3600)
+    await site.running(timing=NO_REREADS)
+    await site.submit("red", "first", [0, 3])
+    await site.expect_running_pods("red", 2)
+    await site.submit("blue", "second", [0])
+    (pod,) = (pod for pod in await site.pods("red") if pod["spec"]["nodeName"] == "n0")
+    name, ended = pod["metadata"]["name"], {"status": {"phase": "Succeeded"}}
+    await site.kube.patch(kinds.POD, name, ended, site.namespace("red"), subresource="status")
+    await site.expect_running_pods("blue", 1)
+    await site.expect_intents("red", {"first": ([3], "Isolated")})

@@ -7,11 +7,18 @@ running. It lists its pods' UIDs instead, so that an orphan stays with the job i
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from time import monotonic
 
 from railwright.api.base import Ref, as_name
-from railwright.api.intent import MOST_PODS, FabricIntent, Member, Quarantine, derived_suffix
+from railwright.api.intent import (
+    MOST_PODS,
+    FabricIntent,
+    FabricIntentSpec,
+    Member,
+    Quarantine,
+    derived_suffix,
+)
 from railwright.api.reasons import Reason
 from railwright.executor.priority import Priority, Rank
 from railwright.k8s.kinds import Json
@@ -39,7 +46,12 @@ GATHER_SECONDS = 2.0
 A busy API server can pause for a second between one job's bindings.
 """
 LONGEST_GATHER_SECONDS = 10.0
+DEPARTURE_SECONDS = 1.0
+"""How long to wait for a job's other pods to end too, since each time it shrinks costs a Set."""
 _BURST_SECONDS = 0.05
+"""How long to wait for more news of a job, when there is no telling how much is to come."""
+_COUNT_SECONDS = 0.25
+"""How often to look at a job that is still short of pods."""
 _LONGEST_API_VERSION = 317
 """A pod's owner reference may give an API version of any length."""
 
@@ -47,7 +59,7 @@ _LONGEST_API_VERSION = 317
 class JobIntents:
     def __init__(self, fabric: str, store: Store, workloads: Workloads, priority: Priority) -> None:
         self.work: WorkQueue[WorkloadId] = WorkQueue(
-            self._reconcile, Rank.RELEASE, priority, delay=_BURST_SECONDS, survives_bugs=True
+            self._reconcile, Rank.RELEASE, priority, survives_bugs=True
         )
         self._fabric = fabric
         self._store = store
@@ -55,10 +67,13 @@ class JobIntents:
         self._inventory = store.inventory
         self._departures = Departures(store.client, workloads)
         self._refs: dict[WorkloadId, Ref] = {}
+        self._specs: dict[WorkloadId, FabricIntentSpec] = {}
         self._listed: dict[WorkloadId, set[str]] = {}
         self._listed_by: dict[str, WorkloadId] = {}
         self._gathering: dict[WorkloadId, tuple[float, int, float]] = {}
         """For each job: when its first pod arrived, how many have, and when the last did."""
+        self._departing: dict[WorkloadId, set[str]] = {}
+        """The nodes on which a job's pod has ended since its intent was last derived."""
         self._is_settling = False
         self._failures: dict[WorkloadId, Condition] = {}
         self.on_failure: Callable[[], None] = lambda: None
@@ -113,10 +128,31 @@ class JobIntents:
             self.work.add(self._workloads.pods_of)
 
     def on_pod(self, pod: Pod, has_gone: bool) -> None:
-        if has_gone and pod.uid in self._listed_by:
-            self._departures.on_gone(pod)
-        if workload := self._listed_by.get(pod.uid) or self._workloads.job_of.get(pod.uid):
+        if not (workload := self._listed_by.get(pod.uid) or self._workloads.job_of.get(pod.uid)):
+            return
+        if pod.uid not in self._listed_by:
+            self._on_arrival(workload, pod)
+        elif has_gone or pod.life != "Alive":
+            self._on_departure(workload, pod, has_gone=has_gone)
+        else:
+            self.work.add([workload], Rank.ROUTINE)  # Its job's profile may have changed.
+
+    def _on_arrival(self, workload: WorkloadId, pod: Pod) -> None:
+        missing = self._size(workload) - len(self._workloads.pods_of[workload])
+        if missing == 0 or not pod.owner:
             self.work.add([workload])
+        else:
+            self.work.add_after(workload, _COUNT_SECONDS if missing > 0 else _BURST_SECONDS)
+
+    def _on_departure(self, workload: WorkloadId, pod: Pod, *, has_gone: bool) -> None:
+        if has_gone:
+            self._departures.on_gone(pod)
+        self._departing.setdefault(workload, set()).add(pod.node)
+        if self._workloads.pods_of.get(workload, set()) <= {pod.uid}:
+            self.work.add([workload], Rank.REVOCATION)
+        else:
+            seconds = DEPARTURE_SECONDS if pod.life == "Ended" else _BURST_SECONDS
+            self.work.add_after(workload, seconds, Rank.REVOCATION)
 
     def on_intent(self, stored: Stored) -> None:
         intent = stored.resource
@@ -125,19 +161,29 @@ class JobIntents:
         workload = WorkloadId(stored.ref.namespace or "", intent.spec.workload.uid)
         if intent.spec.standing or self._refs.get(workload, stored.ref) != stored.ref:
             return
+        exists = stored.ref in self._store.objects
+        if exists and self._specs.get(workload) is intent.spec:
+            return
         before = self._listed.pop(workload, set())
         for uid in before:
             self._listed_by.pop(uid, None)
-        if stored.ref in self._store.objects:
+        if exists:
             self._listed[workload] = {uid for member in intent.spec.members for uid in member.pods}
             self._listed_by |= dict.fromkeys(self._listed[workload], workload)
-            self._refs[workload] = stored.ref
+            self._refs[workload], self._specs[workload] = stored.ref, intent.spec
         else:
             self._refs.pop(workload, None)
+            self._specs.pop(workload, None)
         self._departures.forget(before - self._listed.get(workload, set()))
-        self.work.add([workload])
+        listed, alive = self._listed.get(workload, set()), self._workloads.pods_of.get(workload)
+        if alive and alive - listed:
+            self.work.add([workload], Rank.RELEASE)
+        else:
+            self.work.add([workload], Rank.ROUTINE if alive == listed else Rank.REVOCATION)
 
     async def _reconcile(self, workload: WorkloadId) -> None:
+        self.work.cancel_timers(workload)
+        self._departing.pop(workload, None)
         try:
             await self._derive(workload)
         except KubeError as error:
@@ -157,6 +203,8 @@ class JobIntents:
         members = {node: await self._without_stopped_pods(workload, m) for node, m in had.items()}
         new = self._new_pods(workload)
         if self._is_gathering(workload, sum(map(len, new.values())), grew_only=members == had):
+            return
+        if self._follows_others(workload, new.keys()):
             return
         for node, uids in new.items():
             members[node] = self._with_pods(members.get(node), node, uids)
@@ -225,15 +273,30 @@ class JobIntents:
         cabled = {topology.ports[port].peer.nic for port in topology.ports_of(node)}
         return sorted(nics) if nics < cabled else None
 
+    def _size(self, workload: WorkloadId) -> int:
+        """Returns how many of a job's pods use the fabric, or 0 if that is not known."""
+        job = self._workloads.jobs.get(workload)
+        return job.pods_using(self._topology.fabric.spec.workloads) if job else 0
+
+    def _follows_others(self, workload: WorkloadId, nodes: Set[str]) -> bool:
+        """Lets the jobs that have just left these nodes go first, or both would claim them."""
+        others = [job for job, left in self._departing.items() if not left.isdisjoint(nodes)]
+        if self._is_settling or not (others := [job for job in others if job != workload]):
+            return False
+        self.work.add(others, Rank.RELEASE)
+        self.work.add_after(workload, _BURST_SECONDS)
+        return True
+
     def _is_gathering(self, workload: WorkloadId, new: int, *, grew_only: bool) -> bool:
-        job, count = self._workloads.jobs.get(workload), new + len(self._listed.get(workload, ()))
-        expected = job.pods_using(self._topology.fabric.spec.workloads) if job else 0
-        if new and grew_only and count < expected and not self._is_settling:
+        count = new + len(self._listed.get(workload, ()))
+        if new and grew_only and count < self._size(workload) and not self._is_settling:
             now = monotonic()
             first, before, last = self._gathering.get(workload, (now, 0, now))
             last = last if before == count else now
             self._gathering[workload] = (first, count, last)
-            if (left := min(last + GATHER_SECONDS, first + LONGEST_GATHER_SECONDS) - now) > 0:
+            # While the scheduler has yet to try one of its pods, a pause is not the end.
+            until = (now if self._workloads.has_queued_pods(workload) else last) + GATHER_SECONDS
+            if (left := min(until, first + LONGEST_GATHER_SECONDS) - now) > 0:
                 self.work.add_after(workload, left)
                 return True
         self._gathering.pop(workload, None)

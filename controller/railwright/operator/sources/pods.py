@@ -69,6 +69,8 @@ class Pod:
     may_have_run: bool = True
     has_passed: bool = False
     """Whether the kubelet reports that the gate container has succeeded."""
+    is_queued: bool = False
+    """Whether it is unbound, and no scheduler has said that it cannot be placed."""
     scheduled_at: str = ""
     """When the pod was bound, to the second. Empty once it has passed the gate."""
     passed_at: str = ""
@@ -144,6 +146,7 @@ def reduce_pod(pod: Json) -> Pod | None:
     was_released = all(release in (uid, _WITHDRAWN) for release in releases.values())
     may_have_run = was_released and "nodeName" in spec
     has_passed, passed_at = _gate_result(status)
+    scheduled = _scheduled_condition(status)
     tolerations = () if "nodeName" in spec else spec.get("tolerations", ())
     return Pod(
         namespace=metadata["namespace"],
@@ -163,7 +166,10 @@ def reduce_pod(pod: Json) -> Pod | None:
         held_by=frozenset(fabric for fabric, release in releases.items() if release != uid),
         may_have_run=may_have_run,
         has_passed=was_released and has_passed,
-        scheduled_at=_scheduled_at(status) if releases and not has_passed else "",
+        is_queued="nodeName" not in spec and not scheduled,
+        scheduled_at=scheduled.get("lastTransitionTime") or ""
+        if releases and not has_passed
+        else "",
         passed_at=passed_at,
         tolerated=frozenset(toleration.get("value", "") for toleration in tolerations),
         nonce=_nonce(spec),
@@ -187,9 +193,8 @@ def _gate_result(status: Json) -> tuple[bool, str]:
     return status.get("phase") in ("Running", "Succeeded"), ""
 
 
-def _scheduled_at(status: Json) -> str:
-    scheduled = (c for c in status.get("conditions", ()) if c["type"] == "PodScheduled")
-    return next((c.get("lastTransitionTime") or "" for c in scheduled), "")
+def _scheduled_condition(status: Json) -> Json:
+    return next((c for c in status.get("conditions", ()) if c["type"] == "PodScheduled"), {})
 
 
 def _life(metadata: Json, status: Json, *, may_have_run: bool) -> Life:

@@ -20,7 +20,8 @@ from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.sources.devices import Devices, devices_of
 from railwright.operator.sources.nodes import Nodes
 from railwright.operator.sources.owners import Owners, Workload, WorkloadId, referenced_workload
-from railwright.operator.sources.pods import Pod, reduce_pod
+from railwright.operator.sources.pods import Owner, Pod, reduce_pod
+from railwright.planner.ports.references import Tally
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +45,8 @@ class Workloads:
         """For each pod that was already held at startup, how long it had waited."""
         self.listeners: list[Callable[[Pod, bool], None]] = []
         """Called with each pod that changed, and whether it was deleted."""
+        self._queued: Tally[tuple[str, Owner | None], str] = Tally()
+        """The pods that await a scheduler, by namespace and controller."""
         self._client = client
         self._owners = Owners(client)
         self._unread: WorkQueue[str] = WorkQueue(
@@ -54,6 +57,11 @@ class Workloads:
     def pods(self) -> Mapping[str, Pod]:
         """Every pod that could use a fabric, in any state."""
         return self.watch.items
+
+    def has_queued_pods(self, job: WorkloadId) -> bool:
+        """Whether a controller of the job's bound pods has another that awaits a scheduler."""
+        owners = {self.pods[uid].owner for uid in self.pods_of.get(job, ())}
+        return any(self._queued[job.namespace, owner] for owner in owners if owner)
 
     async def describe(self, pod: Pod) -> tuple[Workload, Devices]:
         return await self._owners.workload_of(pod), await devices_of(self._client, pod)
@@ -83,6 +91,9 @@ class Workloads:
     def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
         pod = new or old
         assert pod
+        for version, step in ((old, -1), (new, 1)):
+            if version and version.is_queued and version.life == "Alive":
+                self._queued.add((version.namespace, version.owner), version.uid, step)
         if new and _is_placed(new):
             self.bound_since.setdefault(pod.uid, monotonic())
             if new.scheduled_at and not self.watch.synced.is_set():
