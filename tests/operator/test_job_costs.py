@@ -142,3 +142,25 @@ async def test_a_node_that_another_job_needs_is_given_up_at_once(site, monkeypat
     await site.kube.patch(kinds.POD, name, ended, site.namespace("red"), subresource="status")
     await site.expect_running_pods("blue", 1)
     await site.expect_intents("red", {"first": ([3], "Isolated")})
+
+
+async def test_a_backlog_of_statuses_and_labels_waits_for_a_release(site, monkeypatch):
+    await site.running(timing=NO_REREADS)
+    for name in ("EXPECTED_SECONDS", "DEFAULT_SECONDS"):
+        monkeypatch.setattr(priority, name, 3600)
+    hold = site.server.faults["leaf-0-0"].hold_next()
+    await site.submit("red", "job", [0])
+    await hold.reached.wait()
+    labels = (await site.kube.get(kinds.NODE, "n3"))["metadata"]["labels"]
+    ours = dict.fromkeys(key for key in labels if "railwright" in key)
+    await site.kube.patch(kinds.NODE, "n3", {"metadata": {"labels": ours}})
+    patched = spy(monkeypatch, KubeClient, "patch", lambda kind, *_: kind.kind)
+    await asyncio.sleep(1)
+    assert not {"Node", "Switch"} & {*patched}
+    hold.release()
+
+    async def has_caught_up():
+        return {"Node", "Switch"} <= {*patched}
+
+    await eventually(has_caught_up)
+    assert patched.index("Pod") < min(patched.index("Node"), patched.index("Switch"))

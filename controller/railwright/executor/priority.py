@@ -39,6 +39,9 @@ class Rank(IntEnum):
         return (0, REVOCATION_SECONDS, DEFAULT_SECONDS)[self]
 
 
+_RANKS = tuple(Rank)
+
+
 class Priority:
     """One process has one, since all its fabrics share an event loop and an API server."""
 
@@ -56,7 +59,7 @@ class Priority:
 
     def outranks(self, rank: Rank = Rank.ROUTINE) -> bool:
         """Whether work that goes before this rank is under way."""
-        return any(self._is_under_way(other) for other in self._began if other < rank)
+        return any(map(self._is_under_way, _RANKS[:rank]))
 
     def _is_under_way(self, rank: Rank) -> bool:
         began, expired = self._began[rank], monotonic() - EXPECTED_SECONDS

@@ -6,13 +6,14 @@ they take several times the CPU and memory, and callers keep only a few fields o
 
 import asyncio
 import builtins
-import dataclasses
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from http import HTTPStatus
+from typing import cast
 
 import aiohttp
+from pydantic_core import from_json
 
 from railwright.k8s.kinds import JSON, Json, Kind, version_of
 from railwright.k8s.transport import (
@@ -90,7 +91,7 @@ class KubeClient(Transport):
 
     async def version(self, kind: Kind, namespace: str | None = None) -> int:
         """Returns the server's current resource version."""
-        accept = dataclasses.replace(kind, metadata_only=True).media_type(is_list=True)
+        accept = kind.metadata.media_type(is_list=True)
         return version_of(
             await self._request("GET", kind.path(namespace), {"limit": 1}, accept=accept)
         )
@@ -126,7 +127,7 @@ class KubeClient(Transport):
                 aclosing(_whole_lines(response.content, deadline)) as lines,
             ):
                 async for line in lines:
-                    event = json.loads(line)
+                    event = _decoded(line)
                     if event["type"] == "ERROR":
                         status = event["object"]
                         raise error_for(request, status.get("code", 500), status.get("message", ""))
@@ -135,7 +136,7 @@ class KubeClient(Transport):
     async def create(self, kind: Kind, body: Json, *, dry_run: bool = False) -> Json:
         path = kind.path(body["metadata"].get("namespace"))
         query: Query = {"fieldManager": FIELD_MANAGER, "dryRun": "All" if dry_run else None}
-        return await self._request("POST", path, query, kind.typed(body))
+        return await self._request("POST", path, query, kind.typed(body), accept=kind.media_type())
 
     async def replace(self, kind: Kind, body: Json) -> Json:
         """Overwrites an object. Raises `Conflict` if the body's resource version is stale."""
@@ -150,13 +151,16 @@ class KubeClient(Transport):
         namespace: str | None = None,
         *,
         subresource: str | None = None,
+        is_strategic: bool = False,
     ) -> Json:
-        """Sends a JSON merge patch: `None` removes a key, and lists are replaced whole."""
+        """Sends a JSON merge patch: `None` removes a key, and lists are replaced whole.
+
+        A strategic patch merges some lists instead. Only Kubernetes' own kinds take one.
+        """
         path = kind.path(namespace, name) + (f"/{subresource}" if subresource else "")
         query = {"fieldManager": FIELD_MANAGER}
-        return await self._request(
-            "PATCH", path, query, body, "application/merge-patch+json", accept=kind.media_type()
-        )
+        media_type = f"application/{'strategic-' * is_strategic}merge-patch+json"
+        return await self._request("PATCH", path, query, body, media_type, accept=kind.media_type())
 
     async def amend(self, kind: Kind, item: Json, patch_for: PatchFor) -> bool:
         """Patches an object only at the version that `patch_for` saw, rereading after a conflict.
@@ -188,8 +192,9 @@ class KubeClient(Transport):
     async def apply(self, kind: Kind, body: Json) -> Json:
         """Applies server-side, taking over any field that another manager holds."""
         query = {"fieldManager": FIELD_MANAGER, "force": "true"}
+        path, media_type = _path_of(kind, body), "application/apply-patch+yaml"
         return await self._request(
-            "PATCH", _path_of(kind, body), query, kind.typed(body), "application/apply-patch+yaml"
+            "PATCH", path, query, kind.typed(body), media_type, accept=kind.media_type()
         )
 
     async def delete(
@@ -229,8 +234,14 @@ class KubeClient(Transport):
                 ) as response,
                 asyncio.timeout_at(deadline),
             ):
-                answer: Json = json.loads(await response.read())
-                return answer
+                return _decoded(await response.read())
+
+
+def _decoded(text: bytes) -> Json:
+    try:
+        return cast(Json, from_json(text))
+    except ValueError:  # Python's parser is slower, but takes deeper nesting.
+        return cast(Json, json.loads(text))
 
 
 def _in(seconds: float) -> float:

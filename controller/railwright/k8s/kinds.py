@@ -1,6 +1,7 @@
 """Types of Kubernetes resources, and where the API serves each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
@@ -19,7 +20,11 @@ class Kind:
     plural: str
     namespaced: bool
     metadata_only: bool = False
-    """Makes lists, watches and patches return no spec or status, which may be large."""
+    """Makes lists, watches and writes return no spec or status, which may be large."""
+
+    @cached_property
+    def metadata(self) -> "Kind":
+        return replace(self, metadata_only=True)
 
     def media_type(self, *, is_list: bool = False) -> str:
         partial = "PartialObjectMetadata" + "List" * is_list

@@ -109,4 +109,4 @@ class SecretStateStore:
             "type": f"railwright.dev/{document}",
             "data": {f"{document}.json": base64.b64encode(content).decode()},
         }
-        await self._client.apply(SECRET, secret)
+        await self._client.apply(SECRET.metadata, secret)

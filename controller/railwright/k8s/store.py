@@ -241,7 +241,7 @@ class Store:
             listener(stored)
 
     async def create(self, body: Json) -> None:
-        await self._write(ref_of(body), self.client.create(API_KINDS[body["kind"]], body))
+        await self._write(ref_of(body), self.client.create(API_KINDS[body["kind"]].metadata, body))
 
     async def patch(self, stored: Stored, body: Json, *, subresource: str | None = None) -> None:
         """Patches an object. Raises `Conflict` if it has changed since `stored` was read."""
@@ -274,7 +274,7 @@ class Store:
 
     async def _patch(self, ref: Ref, version: str, body: Json, subresource: str | None) -> Json:
         body = {**body, "metadata": {**body.get("metadata", {}), "resourceVersion": version}}
-        kind = API_KINDS[ref.kind]
+        kind = API_KINDS[ref.kind].metadata
         return await self.client.patch(kind, ref.name, body, ref.namespace, subresource=subresource)
 
     async def delete(self, stored: Stored) -> None:

@@ -9,7 +9,7 @@ import logging
 import random
 from collections.abc import Callable
 from contextlib import aclosing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from http import HTTPStatus
 from time import monotonic
 from typing import Generic, NoReturn, TypeVar
@@ -244,7 +244,7 @@ class Watch(Generic[T]):
             del self._deletions[asyncio.current_task()]
 
     async def _listed_versions(self) -> tuple[int, dict[str, int]]:
-        kind, listed = replace(self.kind, metadata_only=True), dict[str, int]()
+        kind, listed = self.kind.metadata, dict[str, int]()
         async for page in self.client.pages(
             kind, self.namespace, labels=self.labels, fields=self.fields
         ):

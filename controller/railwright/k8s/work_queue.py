@@ -124,13 +124,16 @@ class WorkQueue(Generic[T]):
                     await asyncio.sleep(0)  # An item that needs no request would not yield.
 
     def _next_turn(self) -> _Turn:
-        now, turns = monotonic(), list[_Turn]()
+        if len(self._running) >= self.workers:
+            return _Turn(math.inf, self.rank)
+        now = monotonic()
+        turns: list[_Turn] = []
         for rank, due in self._due.items():
-            if not due or len(self._running) >= self.workers:
+            if not due:
                 continue
             left = next(iter(due.values())) + self.delay - now
-            is_outranked = self.priority.outranks(rank) or any(t.seconds <= 0 for t in turns)
-            if left > 0 or not is_outranked:
+            is_behind = bool(turns) and min(turns).seconds <= 0
+            if left > 0 or not (is_behind or self.priority.outranks(rank)):
                 turns.append(_Turn(left, rank))
                 continue
             is_rationed = rank is Rank.ROUTINE
@@ -191,7 +194,8 @@ class WorkQueue(Generic[T]):
             self._running.pop(item).set()
             if item in self._again:
                 self.add([item], self._again.pop(item))
-            self._woken.set()
+            if any(self._due.values()):
+                self._woken.set()
         return True
 
 

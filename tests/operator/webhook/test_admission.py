@@ -252,7 +252,7 @@ async def test_a_release_that_is_refused_is_reported_and_defers_nothing(site, mo
     patch = KubeClient.patch
 
     async def forbidding(self, kind, name, body, *place, **options):
-        if kind == kinds.POD and "annotations" in body.get("metadata", {}):
+        if kind.kind == "Pod" and "annotations" in body.get("metadata", {}):
             raise KubeError("a policy forbids it", 422)
         return await patch(self, kind, name, body, *place, **options)
 

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import sys
 from pathlib import Path
 
 from pythonjsonlogger.json import JsonFormatter
@@ -17,8 +18,15 @@ from railwright.operator.webhook.registration import Webhook
 
 log = logging.getLogger(__name__)
 
+_THREAD_TURN_SECONDS = 0.0005
+"""While a thread predicts or compiles, the event loop waits this long after each system call.
+
+A job's start makes thousands, and Python's default is ten times as long.
+"""
+
 
 async def run(command: OperatorCommand) -> bool:
+    sys.setswitchinterval(_THREAD_TURN_SECONDS)
     log_to_stderr(logging.INFO)
     if command.log_format == "json":
         names = {"levelname": "level", "name": "logger"}

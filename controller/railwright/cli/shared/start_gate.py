@@ -6,10 +6,9 @@ from typing import TypeVar
 from railwright.common.text import counted
 from railwright.executor.fan_out import map_bounded
 from railwright.k8s.client import KubeClient
-from railwright.k8s.kinds import POD, Json
+from railwright.k8s.kinds import NODE, POD, Json
 from railwright.k8s.transport import KubeError
 from railwright.operator.reconcilers.taints import DEDICATED, set_taints, taint_key
-from railwright.operator.sources.nodes import NODE_METADATA
 from railwright.operator.sources.pods import GATED_LABEL, reduce_pod, release_patch
 from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS, entry_name, turned
 
@@ -80,6 +79,6 @@ async def release_pods(client: KubeClient, fabric: str | None = None) -> str:
 async def untaint_dedicated(client: KubeClient, fabric: str) -> str:
     """Removes dedicated nodes' taint, since only the webhook gives new pods its toleration."""
     key = taint_key(DEDICATED, fabric)
-    names = [node["metadata"]["name"] for node in await client.list(NODE_METADATA, labels=key)]
+    names = [node["metadata"]["name"] for node in await client.list(NODE.metadata, labels=key)]
     count = await count_changed(lambda name: set_taints(client, name, {key: None}), names)
     return f"Took the taint off {counted(count, 'dedicated node')}." if count else ""

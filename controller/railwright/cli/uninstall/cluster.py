@@ -19,7 +19,7 @@ from railwright.k8s.kinds import LEASE, NODE, POD, SECRET, Json, Kind
 from railwright.k8s.names import lease_name, secret_name
 from railwright.k8s.transport import Conflict, NotFound
 from railwright.operator.quarantine import key_of
-from railwright.operator.sources.nodes import NODE_METADATA, reduce_node
+from railwright.operator.sources.nodes import reduce_node
 from railwright.operator.sources.pods import POD_FINALIZER
 from railwright.operator.status import FINALIZER
 
@@ -111,8 +111,8 @@ async def _unlabel(client: KubeClient) -> str:
         labels = dict.fromkeys(reduce_node(node).labels)
         return {"metadata": {"labels": labels}} if labels else None
 
-    nodes = await client.list(NODE_METADATA)
-    count = await count_changed(lambda node: client.amend(NODE_METADATA, node, unlabel), nodes)
+    nodes = await client.list(NODE.metadata)
+    count = await count_changed(lambda node: client.amend(NODE.metadata, node, unlabel), nodes)
     return f"Took the topology labels off {counted(count, 'node')}." if count else ""
 
 

@@ -150,11 +150,18 @@ class Gate:
         with suppress(NotFound):
             if not wait.is_released:
                 await self._decide(pod, wait)
-            elif exposure := self.conditions.reason_to_withdraw(pod):
-                await self._explain(pod, wait, exposure)
-            elif not (pod.held_by or pod.has_passed):
-                await self._nudge(pod, wait)
+            if self._waits.get(uid) is not wait:
+                return
+            pod = self.workloads.pods[uid]
+            if wait.is_released:  # Even just now: the fabric may have changed during the patch.
+                await self._follow_release(pod, wait)
             await self._check_timeout(pod, wait)
+
+    async def _follow_release(self, pod: Pod, wait: _Wait) -> None:
+        if exposure := self.conditions.reason_to_withdraw(pod):
+            await self._explain(pod, wait, exposure)
+        elif not (pod.held_by or pod.has_passed):
+            await self._nudge(pod, wait)
 
     async def _decide(self, pod: Pod, wait: _Wait) -> None:
         condition, waited = self.conditions.of(pod), monotonic() - wait.since
@@ -162,7 +169,6 @@ class Gate:
             await self._patch(pod, wait, release_patch(pod.uid, self._fabric))
             wait.is_released, wait.explained = True, None
             wait.released_at, wait.nudge_after = monotonic(), NUDGE_SECONDS
-            self.work.add([pod.uid])  # The fabric may have changed during the patch.
         elif condition == wait.explained:
             return
         elif waited < EXPLAIN_SECONDS:
@@ -223,7 +229,7 @@ class Gate:
     async def _patch(self, pod: Pod, wait: _Wait, patch: Json) -> None:
         """Patches a pod. If a policy forbids that, reports it in an Event on the pod's intent."""
         try:
-            await self.store.client.patch(POD, pod.name, patch, pod.namespace)
+            await self.store.client.patch(POD.metadata, pod.name, patch, pod.namespace)
         except KubeError as error:
             intent = self.conditions.intent_of(pod)
             stored = self.store.objects.get(intent) if intent else None

@@ -11,11 +11,12 @@ from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from railwright.executor.priority import Priority, Rank
+from railwright.k8s.kinds import NODE
 from railwright.k8s.store import API_KINDS, Store
 from railwright.k8s.transport import KubeError, NotFound
 from railwright.k8s.work_queue import RETRY_SECONDS, WorkQueue
 from railwright.operator.reconcilers.taints import CAUSES, is_taint_key, set_taints, taint_key
-from railwright.operator.sources.nodes import NODE_METADATA, Nodes
+from railwright.operator.sources.nodes import Nodes
 from railwright.sonic import leader_term
 from railwright.topology.edit import Edit
 from railwright.topology.inventory import Inventory
@@ -124,7 +125,7 @@ class NodeLabels:
         if changes := {key: value for key, value in wanted.items() if has.get(key) != value}:
             with suppress(NotFound):
                 patch = {"metadata": {"labels": changes}}
-                await self._store.client.patch(NODE_METADATA, node, patch)
+                await self._store.client.patch(NODE.metadata, node, patch)
         return bool(changes)
 
 

@@ -3,11 +3,15 @@
 Every replica does this, so a pod that no intent lists never waits for a Fabric's leader.
 """
 
+from collections.abc import Iterable
+from contextlib import suppress
+
 from railwright.api.base import Ref
 from railwright.api.fabric_names import in_keys
 from railwright.executor.priority import Priority, Rank
 from railwright.k8s.kinds import POD, Json
 from railwright.k8s.store import API_KINDS, INTENT, Store, Stored
+from railwright.k8s.transport import NotFound
 from railwright.operator.reconcilers.taints import dedication, tolerations
 from railwright.operator.shards.divided_queue import DividedQueue
 from railwright.operator.shards.replicas import Replicas
@@ -38,11 +42,11 @@ class PodKeeper:
         self._listed_by: Tally[str, Ref] = Tally()
         store.listeners.append(self._on_change)
         store.edit_listeners.append(self._on_edit)
-        workloads.listeners.append(lambda pod, _: self.work.add([pod.uid]))
+        workloads.listeners.append(lambda pod, _: self._check([pod.uid]))
 
     def _on_edit(self, edit: Edit) -> None:
         if not edit.is_local:
-            self.work.add(self._workloads.pods)
+            self._check(self._workloads.pods)
 
     def _on_change(self, stored: Stored | None) -> None:
         if stored and stored.ref.kind == INTENT.kind:
@@ -52,7 +56,19 @@ class PodKeeper:
                 self._listed[stored.ref] = now
             for uid in before ^ now:
                 self._listed_by.add(uid, stored.ref, 1 if uid in now else -1)
-            self.work.add(before ^ now)
+            self._check(before ^ now)
+
+    def _check(self, uids: Iterable[str]) -> None:
+        pods = filter(None, map(self._workloads.pods.get, uids))
+        self.work.add(pod.uid for pod in pods if self._may_need_patch(pod))
+
+    def _may_need_patch(self, pod: Pod) -> bool:
+        """A cheap check, since every replica makes it for each version of each pod."""
+        if pod.life != "Alive":
+            return pod.has_finalizer and not self._listed_by[pod.uid]
+        is_settled = pod.has_finalizer and pod.node
+        lacks_fabric = any(Ref("Fabric", name) not in self._store.objects for name in pod.held_by)
+        return lacks_fabric or (self._adopts and not is_settled)
 
     async def _reconcile(self, uid: str) -> None:
         if not (pod := self._workloads.pods.get(uid)):
@@ -71,7 +87,7 @@ class PodKeeper:
             alike = (other for other in pod.held_by if in_keys(other) == in_keys(fabric))
             if all([await self._is_gone(other) for other in alike]):
                 patch = release_patch(uid, fabric)
-                await self._store.client.patch(POD, pod.name, patch, pod.namespace)
+                await self._store.client.patch(POD.metadata, pod.name, patch, pod.namespace)
 
     async def _tolerate(self, pod: Pod) -> None:
         """Adds tolerations to an unbound pod, which may predate its Tenant's taints."""
@@ -101,11 +117,9 @@ class PodKeeper:
         return await self._store.client.find(API_KINDS["Fabric"], fabric) is None
 
     async def _set_finalizer(self, pod: Pod, *, present: bool) -> None:
-        def patch_for(found: Json) -> Json | None:
-            finalizers = found["metadata"].get("finalizers", [])
-            if found["metadata"]["uid"] != pod.uid or (POD_FINALIZER in finalizers) == present:
-                return None
-            others = [name for name in finalizers if name != POD_FINALIZER]
-            return {"metadata": {"finalizers": others + [POD_FINALIZER] * present}}
-
-        await self._store.client.amend_named(POD, pod.name, patch_for, pod.namespace)
+        """A strategic patch leaves other finalizers alone, so needs no read and cannot conflict."""
+        field = "finalizers" if present else "$deleteFromPrimitiveList/finalizers"
+        patch = {"metadata": {"uid": pod.uid, field: [POD_FINALIZER]}}
+        with suppress(NotFound):
+            client = self._store.client
+            await client.patch(POD.metadata, pod.name, patch, pod.namespace, is_strategic=True)

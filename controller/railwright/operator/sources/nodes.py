@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -14,8 +13,6 @@ from railwright.k8s.watch import Watch
 from railwright.planner.ports.references import Tally
 from railwright.topology.node_names import NodeNames
 from railwright.topology.topology import Topology
-
-NODE_METADATA = replace(NODE, metadata_only=True)
 
 
 class Node(NamedTuple):
@@ -31,7 +28,7 @@ def reduce_node(node: Json) -> Node:
 
 class Nodes:
     def __init__(self, client: KubeClient) -> None:
-        self.watch = Watch(client, NODE_METADATA, reduce_node, self._on_node)
+        self.watch = Watch(client, NODE.metadata, reduce_node, self._on_node)
         self.labels: dict[str, dict[str, str]] = {}
         """Railwright's labels on each Node."""
         self.listeners: list[Callable[[str, bool], None]] = []

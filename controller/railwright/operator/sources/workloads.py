@@ -61,7 +61,7 @@ class Workloads:
     def has_queued_pods(self, job: WorkloadId) -> bool:
         """Whether a controller of the job's bound pods has another that awaits a scheduler."""
         owners = {self.pods[uid].owner for uid in self.pods_of.get(job, ())}
-        return any(self._queued[job.namespace, owner] for owner in owners if owner)
+        return any(self._queued.at((job.namespace, owner)) for owner in owners if owner)
 
     async def describe(self, pod: Pod) -> tuple[Workload, Devices]:
         return await self._owners.workload_of(pod), await devices_of(self._client, pod)

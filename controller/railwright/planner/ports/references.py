@@ -1,6 +1,6 @@
 """Indexes which owners may refer to each port, on any switch. Revoke-before-grant consults it."""
 
-from collections.abc import Hashable, Iterable, Iterator, Set
+from collections.abc import Collection, Hashable, Iterable, Iterator, Set
 from typing import Generic, NamedTuple, TypeVar
 
 from railwright.isolation.backend import EVERYWHERE, Reference
@@ -37,6 +37,13 @@ class Tally(Generic[K, V]):
 
     def __getitem__(self, key: K) -> set[V]:
         return set(self._counts.get(key, ()))
+
+    def at(self, key: K) -> Collection[V]:
+        """Returns a key's values without copying them, for use before the next change."""
+        return self._counts.get(key, ())
+
+    def __bool__(self) -> bool:
+        return bool(self._counts)
 
     def has(self, key: K, value: V) -> bool:
         return value in self._counts.get(key, ())
@@ -235,16 +242,18 @@ class PortReferences:
         return switch in self._known
 
     def recorders(self, port: PortId) -> set[str]:
-        return {self.records[key].owner for key in self.recorded[port]}
+        return {self.records[key].owner for key in self.recorded.at(port)}
 
     def unknown_leaves(self, owner: str) -> set[str]:
         """Returns the unread leaves, each of which may hold any rule that the records allow."""
         return self._unknown_leaves[owner] - self._known
 
     def owners(self, port: PortId) -> set[str]:
-        return self.writers(port) | self.stale_neighbours[port]
+        return self.writers(port).union(self.stale_neighbours.at(port))
 
     def writers(self, port: PortId) -> set[str]:
         """Returns the owners whose references to a port a Set can remove."""
-        suspects = {owner for owner in self.recorders(port) if self._unknown_leaves[owner]}
-        return self.sources[port] | self._destinations[port] | self.addressed[port] | suspects
+        owners = {*self.sources.at(port), *self._destinations.at(port), *self.addressed.at(port)}
+        if self._unknown_leaves:
+            owners.update(owner for owner in self.recorders(port) if self._unknown_leaves.at(owner))
+        return owners
