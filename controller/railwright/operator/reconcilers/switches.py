@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from railwright.api.base import Ref
 from railwright.api.reasons import CONVERGING, DRIFT, Reason
 from railwright.common.text import listed
-from railwright.executor.priority import Priority
+from railwright.executor.priority import Priority, Rank
 from railwright.hosts.leaves import Leaves
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import Store, Stored
@@ -26,6 +26,8 @@ from railwright.topology.topology import Topology
 
 # Most changes are over sooner, and never show in a Switch's status.
 _PAUSE_SECONDS = 0.3
+_WRITES_AT_ONCE = 4
+"""Each costs the API server as much as ten pods' releases, and a new job waits for those begun."""
 
 
 class Switches:
@@ -33,7 +35,7 @@ class Switches:
         self, store: Store, planner: Planner, priority: Priority, on_change: Callable[[], None]
     ) -> None:
         self.work: WorkQueue[Ref] = WorkQueue(
-            self._reconcile, delay=_PAUSE_SECONDS, priority=priority
+            self._reconcile, Rank.ROUTINE, priority, delay=_PAUSE_SECONDS, workers=_WRITES_AT_ONCE
         )
         self.proofs = Proofs(planner, self._report_again, priority)
         self.conditions: dict[str, Condition] = {}
