@@ -19,6 +19,11 @@ async def with_a_job(site):
     await site.running()
     await site.author("red", "a", [0, 3])
     await site.expect("FabricIntent", "a", "Tuned", "red", of="Tuned")
+
+    async def is_predicted():  # It is the last thing to be written.
+        return "prediction" in (await site.get("FabricIntent", "a", "red"))["status"]
+
+    await eventually(is_predicted)
     return await site.expect("FabricIntent", "a", "Isolated", "red")
 
 
