@@ -6,6 +6,7 @@ from railwright.manifests.parse import parse
 from railwright.topology import checks
 from railwright.topology.edit import Edit
 from railwright.topology.inventory import Inventory
+from railwright.topology.job_footprint import Footprint
 from railwright.topology.locality import Locality
 from tests.chassis.systems import chassis
 from tests.fabrics import clos, intent, spec_of
@@ -80,17 +81,22 @@ def checked(monkeypatch):
 
 
 @pytest.mark.parametrize("nodes", [6, 60])
-def test_an_edit_checks_its_ports_their_far_ends_and_their_nodes_ports(nodes, checked):
+def test_an_edit_checks_its_ports_and_their_far_ends(nodes, checked):
     editor = Editor(clos(nodes, spines=2), 0)
     inventory = Inventory(editor.resources())
     checked.clear()
     spec_of(editor.documents, "leaf-0-0")["ports"][0]["cableMeters"] = 7
     inventory = Inventory(editor.resources(), inventory)
-    assert len(checked) == 5 + 2 + 3
+    assert len(checked) == 5 + 2
     checked.clear()
     spec_of(editor.documents, "red")["namespaces"].append("pink")
     assert "pink" in Inventory(editor.resources(), inventory).tenants
     assert not checked
+
+
+def footprint(inventory, job):
+    claim = inventory.resolve(job).claim
+    return claim and Footprint.of(inventory.topologies["f"], claim.ports)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -105,6 +111,7 @@ def test_an_intent_that_an_edit_does_not_affect_resolves_as_before(seed):
         for job in jobs:
             if not (edit.affects_intent(job) or last.resolve(job).errors):
                 assert inventory.resolve(job) == last.resolve(job)
+                assert footprint(inventory, job) == footprint(last, job)
                 spared += 1
         if not edit.alters_cabling:
             assert (

@@ -31,8 +31,8 @@ class Changes:
     def _edited(self) -> set[str]:
         """The Switches that were added or removed, or whose spec or labels differ."""
         before, after = self._before.switches, self._after.switches
-        kept = (name for name in after if name in before)
-        return self.added_or_removed | {n for n in kept if _differ(before[n], after[n])}
+        others = (name for name, switch in after.items() if before.get(name, switch) is not switch)
+        return self.added_or_removed | {n for n in others if _differ(before[n], after[n])}
 
     @cached_property
     def added_or_removed(self) -> set[str]:
@@ -80,13 +80,21 @@ class Changes:
         return _short(name) in self._recabled
 
     @cached_property
+    def _with_other_hosts(self) -> set[str]:
+        return {n for n in self.switches if _hosting(self._before, n) != _hosting(self._after, n)}
+
+    def affects_hosts_on(self, switch: str) -> bool:
+        return switch in self._with_other_hosts
+
+    @cached_property
     def _nodes(self) -> set[str]:
         both = self._before.ports_on, self._after.ports_on
-        ports = (ports_on[name] for ports_on in both for name in self.switches if name in ports_on)
+        names = self._with_other_hosts
+        ports = (ports_on[name] for ports_on in both for name in names if name in ports_on)
         return {_short(node) for own in ports for node in own.nodes}
 
     def affects_node(self, name: str) -> bool:
-        """Whether a name, with or without a domain, may mean a node on one of the `switches`."""
+        """Whether a name, with or without a domain, may mean a node whose ports have changed."""
         return _short(name) in self._nodes
 
     @property
@@ -116,8 +124,6 @@ def _settings(topology: Topology) -> tuple[object, ...]:
 
 
 def _differ(one: Switch, other: Switch) -> bool:
-    if one is other:
-        return False
     return (one.spec, one.metadata.labels) != (other.spec, other.metadata.labels)
 
 
@@ -148,6 +154,23 @@ def _forwarding(topology: Topology, switch: str) -> object:
         for p in spec.ports
     ]
     return vars(spec) | {"management": None, "sonic_version": None, "ports": ports}
+
+
+def _hosting(topology: Topology, switch: str) -> object:
+    """Returns what decides whether and how a switch's nodes are served."""
+    if switch not in topology.switches:
+        return None
+    spec = topology.switches[switch].spec
+    place = (
+        spec.state,
+        spec.mode,
+        spec.site,
+        spec.plane,
+        spec.hardware,
+        switch in topology.unaddressable,
+    )
+    ports = [(p.name, p.peer, p.addresses, p.bgp, p.speed_gbps) for p in spec.ports if p.peer.node]
+    return place, ports, topology.unsound_on.get(switch)
 
 
 def _nics(topology: Topology, switch: str) -> set[tuple[PortId, str, str | None]]:

@@ -37,6 +37,8 @@ class ChassisCheck:
         self._hostnames: dict[str, Switch] = {}
         used = [platforms[sku] for sku in {s.spec.hwsku for s in switches} if sku in platforms]
         asics = {of.hwsku: {p.name: p.asic for p in of.ports} for of in used if of.asics > 1}
+        # Any other Switch has nothing to check.
+        switches = [s for s in switches if s.spec.chassis or s.spec.hwsku in asics]
         valid = last._valid if last and last._platforms == platforms else {}
         unchanged = {s.name for s in switches if valid.get(s.name) is s.spec}
         self._members: dict[str, list[str]] = {}

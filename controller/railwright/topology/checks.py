@@ -74,7 +74,8 @@ class CablingCheck:
         for name, switch in cabling.switches.items():
             if last and name not in whole:
                 self.speeds[name], self._subnets[name] = last.speeds[name], last._subnets[name]
-                self._check_ports(name, some.get(name, ()))
+                if name in some:
+                    self._check_ports(name, some[name])
             else:
                 self._check_switch(switch)
         self._check_overlaps()
@@ -94,11 +95,16 @@ class CablingCheck:
         for name in whole & was.ports_on.keys():
             for _, far in was.links_of(name):
                 ports[far.switch].add(far.name)
-        for node in {
-            node for name in whole & now.ports_on.keys() for node in now.ports_on[name].nodes
-        }:
-            for port in now.nodes[node]:
-                ports[port.switch].add(port.name)
+        # A NIC that is cabled twice is reported on its later port, which may be another Switch's.
+        had_duplicates = any(error.reason == Reason.DUPLICATE_NIC for error in last.errors)
+        for name in whole & now.ports_on.keys():
+            known = None if had_duplicates else was.ports_on.get(name)
+            own = now.ports_on[name]
+            for host, node in zip(own.hosts, own.nodes, strict=True):
+                before = known.by_name.get(host.name) if known else None
+                if not before or before.peer != own.by_name[host.name].peer:
+                    for port in now.nodes[node]:
+                        ports[port.switch].add(port.name)
         return whole, ports
 
     def _error(self, switch: str, path: FieldPath, problem: str, hint: str, reason: Reason) -> None:

@@ -78,8 +78,9 @@ class FabricEdit:
     def affects_intent(self, intent: FabricIntent | None) -> bool:
         """Whether the intent may resolve to other ports, or those ports may differ."""
         return (
-            not (intent and self.is_local)
-            or any(self.affects_switch(held.switch) for held in intent.status.holdings)
+            not intent
+            or self._changes is None
+            or any(self._changes.affects_hosts_on(held.switch) for held in intent.status.holdings)
             or any(self.affects_node(member.node) for member in intent.spec.members)
         )
 

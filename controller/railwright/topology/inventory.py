@@ -46,9 +46,12 @@ class Inventory:
         switches, known = resources.all(Switch), last._lowest if last else {}
         self._lowest: dict[str, tuple[SwitchSpec, str]] = {}
         for switch in switches:
-            spec, lowest = known.get(switch.name, (None, ""))
-            lowest = lowest if spec is switch.spec else renaming.lowest_address(switch)
-            self._lowest[switch.name] = switch.spec, lowest
+            name, spec = switch.name, switch.spec
+            was = known.get(name)
+            is_known = was is not None and was[0] is spec
+            self._lowest[name] = (
+                known[name] if is_known else (spec, renaming.lowest_address(switch))
+            )
         self.superseded = renaming.superseded(
             switches, {n: a for n, (_, a) in self._lowest.items()}
         )
@@ -76,11 +79,14 @@ class Inventory:
         # In a conflict a switch that forwards wins, however new it is.
         switches = sorted(switches, key=lambda s: not s.spec.forwards)
         self.errors += renaming.duplicate_errors(switches, self.superseded)
-        set_aside = [switch for switch in switches if switch.name in self.superseded]
-        switches = [switch for switch in switches if switch.name not in self.superseded]
+        set_aside = []
+        if self.superseded:
+            set_aside = [switch for switch in switches if switch.name in self.superseded]
+            switches = [switch for switch in switches if switch.name not in self.superseded]
         for switch in switches:
             members[switch.spec.fabric].append(switch)
-            self.errors += self._unknown_fabric(switch, switch.spec.fabric)
+        if any(self.resources.lacks(Fabric, name) for name in members):
+            self.errors += (e for s in switches for e in self._unknown_fabric(s, s.spec.fabric))
         known = platforms.by_hwsku(self.resources)
         chassis = ChassisCheck(switches, known, last._chassis if last else None)
         self._chassis: ChassisCheck = chassis
@@ -142,6 +148,8 @@ class Inventory:
         first: dict[tuple[str, int], Switch] = {}
         ambiguous: set[str] = set()
         forwarding = [switch for switch in switches if switch.spec.forwards]
+        if len({switch.spec.management.endpoint for switch in forwarding}) == len(forwarding):
+            return ambiguous
         for switch in renaming.oldest_first(forwarding):
             other = first.setdefault(switch.spec.management.endpoint, switch)
             ours, theirs = switch.spec.chassis, other.spec.chassis

@@ -1,7 +1,7 @@
 """Two Switches that describe one switch, as they do while it is being renamed."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 
 from railwright.api.errors import FieldError
 from railwright.api.reasons import Reason
@@ -17,12 +17,14 @@ def lowest_address(switch: Switch) -> str:
     return min((address for port in switch.spec.ports for address in port.addresses), default="")
 
 
-def superseded(switches: Iterable[Switch], lowest: Mapping[str, str]) -> dict[str, Switch]:
+def superseded(switches: Collection[Switch], lowest: Mapping[str, str]) -> dict[str, Switch]:
     """Maps each ignored Switch's name to the Switch in force: the older, until it is deleted.
 
     `lowest` has each one's `lowest_address`, so that few need their ports compared.
     """
     sharing = Counter(lowest.values())
+    if len(sharing) == len(switches) and not any(map(_is_deleted, switches)):
+        return {}
     first: dict[Hashable, Switch] = {}
     kept: dict[str, Switch] = {}
     forwarding = oldest_first(switch for switch in switches if switch.spec.forwards)
@@ -53,7 +55,7 @@ def _may_be_ignored(switch: Switch, other: Switch) -> bool:
 
 
 def duplicate_errors(switches: Iterable[Switch], kept: dict[str, Switch]) -> Iterator[FieldError]:
-    for switch in switches:
+    for switch in switches if kept else ():
         if (other := kept.get(switch.name)) and not _is_deleted(switch):
             problem = f"Switch {other.name} has the same ports and addresses, so this is left out"
             hint = f"to rename it {switch.name}, delete {other.name}; otherwise correct one"

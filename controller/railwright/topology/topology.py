@@ -210,7 +210,7 @@ class Topology(Cabling):
         other.part_of = self.part_of and self.part_of.with_macsec_key(key)
         return other
 
-    @property
+    @cached_property
     def forwarding_switches(self) -> list[str]:
         """Every switch that is there to be read."""
         return [name for name, switch in self.switches.items() if switch.spec.forwards]
