@@ -22,6 +22,7 @@ MEASURES = (
     "validation",
     "rules",
     "planning",
+    "edit",
     "whole",
     "proofs",
     "live",
