@@ -1,5 +1,7 @@
 """A change costs what its owner's leaves cost, whatever the size of the fabric."""
 
+import cProfile
+import pstats
 from collections import Counter
 
 import pytest
@@ -8,9 +10,11 @@ from railwright.api.profile import TrafficProfile
 from railwright.configdb.config import edited
 from railwright.planner.model import Observed, Ready
 from railwright.planner.planner import Planner
+from railwright.planner.ports.records import to_record
 from railwright.planner.render import render
-from tests.fabrics import claim, clos, load
+from tests.fabrics import claim, clos, load, resource
 from tests.planner.rig import Rig
+from tests.planner.samples import with_prefixes
 from tests.planner.simulation import release_if_ready
 
 
@@ -97,3 +101,38 @@ def plan_one_job(gpus):
 def test_planning_visits_the_same_switches_at_1024_and_at_16384_gpus():
     leaves = {f"leaf-0-{rail}" for rail in range(8)}
     assert plan_one_job(1024) == plan_one_job(16384) == (leaves, {"permits": 8, "tune": 8})
+
+
+def calls_to_allocate(nodes):
+    """Counts the calls in `planner/ports/` for a job, while other tenants fill the fabric."""
+    documents, firsts = clos(nodes, per_leaf=4, spines=0), range(4, nodes, 2)
+    for n in firsts:
+        spec = {
+            "namespaces": [f"t{n}"],
+            "fabrics": [{"name": "f", "prefixes": [f"10.200.{n}.0/24"]}],
+        }
+        documents.append(resource("Tenant", f"t{n}", spec))
+    topology = load(with_prefixes(documents, red="10.201.0.0/24")).topologies["f"]
+    running = {f"job-{n}": claim(topology, f"t{n}", [n, n + 1]) for n in firsts}
+    planner = Planner(topology, operator=True)
+    for name, config in render(topology, running):
+        planner.observe(name, Observed.at_rest(config))
+    planner.set_claims(running)
+    for key in running:
+        planner.set_record(key, to_record(key, planner.allocator))
+
+    with cProfile.Profile() as profile:
+        for job in (claim(topology, "red", range(4)), None):
+            dirty = planner.set_claims({"new": job})
+            dirty |= planner.set_record("new", to_record("new", planner.allocator))
+            while dirty:
+                if change := planner.begin(dirty.pop()):
+                    config = edited(change.before, change.edits)
+                    dirty |= planner.observe(change.switch, Observed.at_rest(config))
+            assert not job or planner.allocator.is_served(job)
+    calls = pstats.Stats(profile).stats.items()
+    return sum(count for (path, _, _), (count, *_) in calls if "planner/ports" in path)
+
+
+def test_allocating_a_job_costs_the_same_among_2_tenants_and_among_30():
+    assert calls_to_allocate(8) == calls_to_allocate(64) > 0
