@@ -52,7 +52,7 @@ class PlaneStatus:
 
     def __post_init__(self) -> None:
         self.work: WorkQueue[None] = WorkQueue(
-            self._reconcile, delay=_PAUSE_SECONDS, priority=self.priority
+            self._reconcile, Rank.ROUTINE, self.priority, delay=_PAUSE_SECONDS
         )
         self._inventory = self.store.inventory
         self._awaited: set[asyncio.Event] = set()

@@ -14,7 +14,7 @@ from railwright.api.reasons import CONVERGING, Reason
 from railwright.common.grouping import multimap
 from railwright.common.text import listed
 from railwright.configdb.config import Config
-from railwright.executor.priority import Priority
+from railwright.executor.priority import Priority, Rank
 from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.metrics import Reading
 from railwright.planner.model import Condition, Ready, Refused, Waiting
@@ -58,7 +58,7 @@ class Proofs:
         self, planner: Planner, on_change: Callable[[Collection[str]], None], priority: Priority
     ) -> None:
         self.work: WorkQueue[None] = WorkQueue(
-            self._check, delay=PAUSE_SECONDS, survives_bugs=True, priority=priority
+            self._check, Rank.ROUTINE, priority, delay=PAUSE_SECONDS, survives_bugs=True
         )
         self._planner, self._on_change, self._priority = planner, on_change, priority
         self._topology = planner.topology
