@@ -57,9 +57,12 @@ class Allocations:
     ) -> None:
         """`owners` must have all the ports of every owner that has one on a checked switch."""
         self._topology, self.owners = topology, owners
-        self._ports = multimap((owner, port) for port, owner in owners.items())
         self.placement = Placement(topology, owners, places)
         self._by_owner: dict[str, Allocation] = {}
+
+    @cached_property
+    def _ports(self) -> dict[str, list[PortId]]:
+        return multimap((owner, port) for port, owner in self.owners.items())
 
     def of(self, owner: str) -> Allocation:
         if owner not in self._by_owner:
