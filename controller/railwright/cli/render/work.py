@@ -18,7 +18,8 @@ async def run(command: RenderCommand) -> bool:
     current = command.current
     inputs = await command.source.load_fabrics()
     found = {n: read_folder(current, t) if current else {} for n, t in inputs.topologies.items()}
-    with progress("Rendering", sum(len(t.switches) for t in inputs.topologies.values())) as step:
+    switches = sum(len(topology.switches) for topology in inputs.topologies.values())
+    with progress("Rendering", switches, forks=True) as step:
 
         def texts() -> Iterator[tuple[str, str]]:
             for name, topology in inputs.topologies.items():
