@@ -68,10 +68,13 @@ def _narrowed_to(topology: Topology, names: Collection[str]) -> Topology:
     """Returns a topology with only these switches to write, whatever its mode or suspension."""
     narrowed = unmanaging.writable(topology)
     narrowed = narrowed.with_spec(narrowed.fabric.spec.model_copy(update={"suspend": False}))
-    for name in narrowed.switches.keys() - set(names):
+    names = set(names)
+    for name in narrowed.switches.keys() - names:
         switch = narrowed.switches[name]
         spec = switch.spec.model_copy(update={"state": "Planned"})
         narrowed.switches[name] = switch.model_copy(update={"spec": spec})
+    # The copy has the original's cached list.
+    narrowed.forwarding_switches = [name for name in topology.forwarding_switches if name in names]
     return narrowed
 
 
