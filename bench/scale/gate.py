@@ -106,6 +106,7 @@ async def timed_starts(site, nodes):
     """Returns the figures for a converged fabric's first job and its next ones, and those runs."""
     # The first job also stores each leaf's original configuration.
     first = await by_operator(site, nodes)
+    await site.labelled()
     starts = [await by_operator(site, nodes) for _ in range(RUNS)]
     cpu = {name: median(s.cpu_seconds[name] for s in starts) for name in first.cpu_seconds}
     admission = median(start.admission_cpu_seconds for start in starts)

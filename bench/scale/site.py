@@ -14,9 +14,11 @@ from bench.scale.jobs import Jobs
 from bench.scale.operator_process import OperatorProcess
 from bench.scale.progress import progress
 from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import NODE
 from railwright.k8s.store import INTENT
 from railwright.lab.cluster import ControlPlane
 from railwright.sonic.credentials import Credentials
+from railwright.topology.locality import LABEL_DOMAIN
 
 BACKGROUND = "running-"
 """The start of the names of the intents that fill half of the nodes."""
@@ -93,6 +95,15 @@ class Site:
 
         await self.until(is_at_rest, 0)
         await self.converged()
+
+    async def labelled(self):
+        """Waits until the operator has labelled the Nodes, which it does slowly on purpose."""
+
+        async def are_labelled():
+            nodes = await self.client.list(NODE.metadata)
+            return all(LABEL_DOMAIN in str(node["metadata"]["labels"]) for node in nodes)
+
+        await self.until(are_labelled, 2)
 
     async def until(self, test, pause):
         async with asyncio.timeout(_TIMEOUT_SECONDS):

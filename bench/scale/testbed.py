@@ -26,6 +26,7 @@ from railwright.k8s.store import API_KINDS, INTENT
 from railwright.lab.cluster import ControlPlane
 from railwright.lab.cluster.nodes import ready_node
 from railwright.lab.twin_fabric.boot import SECRET as SECRET_REF
+from railwright.operator.status import FINALIZER
 from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS
 from railwright.sonic.credentials import Credentials
 
@@ -37,7 +38,8 @@ _CONCURRENT_REQUESTS = 32
 async def running_site(scratch, gpus, planes=1, replicas=1, *, seeded=False):
     """Yields a site whose operator has not started. It has no kubelets to compete for the API.
 
-    With `seeded`, the Nodes and Switches are written straight into etcd.
+    With `seeded`, the Nodes and Switches are written straight into etcd, with the labels and
+    finalizers that the operator would take minutes to add.
     """
     _allow_every_file()
     fabric = await asyncio.to_thread(designed, scratch, gpus, planes)
@@ -51,9 +53,10 @@ async def running_site(scratch, gpus, planes=1, replicas=1, *, seeded=False):
         call, twins_pid = await stack.enter_async_context(twins.twins_apart())
         # The switches load and boot in their own process, while this one fills the cluster.
         listening = asyncio.create_task(call(twins.listen, [fabric, intents]))
+        labelling = asyncio.create_task(call(twins.node_labels))
         booting = asyncio.create_task(call(twins.boot))
-        stack.callback(listening.cancel)
-        stack.callback(booting.cancel)
+        for task in (listening, labelling, booting):
+            stack.callback(task.cancel)
         await asyncio.sleep(0)
         cluster = stack.enter_context(ControlPlane(folder))
         cluster.kubectl("apply", "--server-side", "-f", "-", input=crds_yaml())
@@ -65,10 +68,14 @@ async def running_site(scratch, gpus, planes=1, replicas=1, *, seeded=False):
         create = await stack.enter_async_context(seeding(cluster)) if seeded else client.create
 
         async def create_node(name):
-            await create(NODE, ready_node(name, GPUS_PER_NODE))
+            node = ready_node(name, GPUS_PER_NODE)
+            node["metadata"]["labels"] |= (await labelling)[name] if seeded else {}
+            await create(NODE, node)
 
         async def create_switch(name):
-            await create(API_KINDS["Switch"], json.loads(switches[name]))
+            switch = json.loads(switches[name])
+            switch["metadata"]["finalizers"] = [FINALIZER] if seeded else []
+            await create(API_KINDS["Switch"], switch)
 
         await map_bounded(create_node, nodes, _CONCURRENT_REQUESTS)
         progress(f"Created {len(nodes):,} Nodes")

@@ -19,6 +19,7 @@ from railwright.lab.twin.gnmi.service import Service
 from railwright.lab.twin_fabric.boot import manifests_for, mutual_tls, plug_in, twin_of
 from railwright.planner.render import render
 from railwright.topology.inputs import from_files
+from railwright.topology.locality import Locality
 
 _here = SimpleNamespace(loop=None, calls=None)
 
@@ -72,6 +73,13 @@ async def listen(paths):
         else:
             others.append(manifest)
     return others, specs
+
+
+async def node_labels():
+    """Returns the labels that the operator would give each Node. Call it before `boot`."""
+    topology = _here.inputs.topologies[FABRIC]
+    locality = Locality(topology)
+    return {node: locality.labels(node) for node in topology.nodes}
 
 
 async def boot():

@@ -7,7 +7,7 @@ from pathlib import Path
 from railwright.lab.cluster.errors import ClusterError
 
 LOG_TAIL_LINES = 15
-GO_MEMORY = {"GOGC": "400", "GOMEMLIMIT": "8GiB"}
+GO_MEMORY = {"GOGC": "400", "GOMEMLIMIT": "5GiB"}
 """Spends memory, up to a soft limit, to save a fifth of the API server's CPU time."""
 
 
