@@ -13,7 +13,6 @@ from http import HTTPStatus
 from typing import cast
 
 import aiohttp
-from pydantic_core import from_json
 
 from railwright.k8s.kinds import JSON, Json, Kind, version_of
 from railwright.k8s.transport import (
@@ -127,7 +126,7 @@ class KubeClient(Transport):
                 aclosing(_whole_lines(response.content, deadline)) as lines,
             ):
                 async for line in lines:
-                    event = _decoded(line)
+                    event = json.loads(line)
                     if event["type"] == "ERROR":
                         status = event["object"]
                         raise error_for(request, status.get("code", 500), status.get("message", ""))
@@ -234,14 +233,7 @@ class KubeClient(Transport):
                 ) as response,
                 asyncio.timeout_at(deadline),
             ):
-                return _decoded(await response.read())
-
-
-def _decoded(text: bytes) -> Json:
-    try:
-        return cast(Json, from_json(text))
-    except ValueError:  # Python's parser is slower, but takes deeper nesting.
-        return cast(Json, json.loads(text))
+                return cast(Json, json.loads(await response.read()))
 
 
 def _in(seconds: float) -> float:
