@@ -61,6 +61,7 @@ async def replay(site, count, per_minute):
             recent = [*waits.values()][-_PROGRESS_JOBS:]
             times = f"a median of {median(recent):.2f} s, and up to {max(recent):.2f} s"
             progress(f"{len(waits)} of {count} jobs have started; the latest waited {times}")
+        await site.jobs.start(tenant, job)
         await asyncio.sleep(seconds)
         await site.jobs.end(tenant, job)
         free.extend(nodes)

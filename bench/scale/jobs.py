@@ -8,12 +8,15 @@ from typing import NamedTuple
 
 from railwright.k8s.kinds import JOB, POD, Kind
 from railwright.k8s.watch import Watch
+from railwright.lab.cluster.nodes import gate_ended
 from railwright.lab.cluster.start_gate import is_held
 
 POD_METADATA = replace(POD, metadata_only=True)
 """Patching this kind spares both sides the pod in the answer."""
 _JOB_LABEL = "batch.kubernetes.io/job-name"
 _TIMEOUT_SECONDS = 180
+_KUBELET_SECONDS = 0.65
+"""The median from a release to the gate's exit, on real kubelets."""
 
 
 class Seen(NamedTuple):
@@ -75,16 +78,24 @@ class Jobs:
     def gate_seconds(self, job):
         return self.last_released[job] - self.last_bound[job]
 
+    async def start(self, namespace, job):
+        """Reports that the pods have passed their gates, as a kubelet would."""
+        await asyncio.sleep(_KUBELET_SECONDS)
+        await self._report(namespace, job, {"phase": "Running"} | gate_ended())
+
     async def end(self, namespace, job):
         """Ends a Job's pods as a kubelet would, and deletes the Job."""
-        done = {"status": {"phase": "Succeeded"}}
+        await self._report(namespace, job, {"phase": "Succeeded"})
+        await self._client.delete(JOB, job, namespace)
+
+    async def _report(self, namespace, job, status):
+        patch = {"status": status}
         await asyncio.gather(
             *(
-                self._client.patch(POD_METADATA, pod, done, namespace, subresource="status")
+                self._client.patch(POD_METADATA, pod, patch, namespace, subresource="status")
                 for pod in self.pods[job]
             )
         )
-        await self._client.delete(JOB, job, namespace)
 
 
 def _seen(pod):

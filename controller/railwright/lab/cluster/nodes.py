@@ -134,7 +134,7 @@ class SimulatedNodes:
         if update.phase is None:
             await self._client.delete(POD, name, namespace, uid=update.uid, gracePeriodSeconds=0)
         else:
-            status = _pod_status(update.phase) | (_gate_ended() if update.ends_gate else {})
+            status = _pod_status(update.phase) | (gate_ended() if update.ends_gate else {})
             # The version keeps a late "Running" from reviving a pod that has just finished.
             patch = {"metadata": {"resourceVersion": update.version}, "status": status}
             await self._client.patch(POD, name, patch, namespace, subresource="status")
@@ -158,7 +158,7 @@ def _pod_status(phase: str) -> Json:
     return {"phase": phase, "conditions": [{"type": "PodScheduled", "status": "True"}, ready]}
 
 
-def _gate_ended() -> Json:
+def gate_ended() -> Json:
     ended = {"exitCode": 0, "finishedAt": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
     gate = {"name": GATE, "image": "", "imageID": "", "ready": True, "restartCount": 0}
     return {"initContainerStatuses": [gate | {"state": {"terminated": ended}}]}
