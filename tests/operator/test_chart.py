@@ -160,7 +160,7 @@ def test_the_gate_has_its_own_image_or_else_the_operators(release, gate, expecte
             {"requests": {"cpu": "500m", "memory": "1216Mi"}},
         ),
         (
-            {"replicas": 5, "expectedPlanes": 4},
+            {"sharding": True, "replicas": 5, "expectedPlanes": 4},
             {"requests": {"cpu": "250m", "memory": "976Mi"}},
         ),
         (
