@@ -7,7 +7,6 @@ pod then gets one patch. Only the change is taken from the operator, and none of
 import asyncio
 import json
 from contextlib import AsyncExitStack, asynccontextmanager
-from time import perf_counter
 
 from pygnmi.spec.v080 import gnmi_pb2 as gnmi
 
@@ -33,7 +32,6 @@ async def gate_seconds(site, nodes, changes, pod):
         for part in ("labels", "annotations")
     }
     await jobs.create(_NAMESPACE, job, len(nodes), marks, like=pod["spec"])
-    await jobs.bind(_NAMESPACE, job, nodes)
     requests = {switch: _requests(entries) for switch, entries in changes.items()}
     patches = {pod.name: release_patch(pod.uid, FABRIC) for pod in jobs.pods[job].values()}
 
@@ -48,13 +46,13 @@ async def gate_seconds(site, nodes, changes, pod):
 
         await asyncio.gather(*(channel.channel_ready() for channel in channels.values()))
         await asyncio.sleep(1)
-        began = perf_counter()
+        await jobs.bind(_NAMESPACE, job, nodes)
         await asyncio.gather(*map(configure, changes))
         await map_bounded(release, patches, CONCURRENT_REQUESTS)
         await jobs.released(job)
     await jobs.end(_NAMESPACE, job)
     await jobs.until(job, lambda pods: not pods)
-    return jobs.last_released[job] - began
+    return jobs.gate_seconds(job)
 
 
 @asynccontextmanager
