@@ -3,6 +3,7 @@ import logging
 import socket
 import time
 from contextlib import nullcontext
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -77,13 +78,13 @@ async def test_apply_takes_over_its_own_fields_only(control_plane, kube, namespa
     assert managers == {"railwright", "kubectl-create"}
 
 
-async def test_lists_are_paged_selected_and_typed(kube, namespace, monkeypatch):
-    monkeypatch.setattr(client, "PAGE_SIZE", 2)
+async def test_lists_are_paged_selected_and_typed(kube, namespace):
+    paged = replace(CONFIG_MAP, page_size=2)
     for name in "abcde":
         await kube.create(CONFIG_MAP, config_map(namespace, name))
-    assert [len(page["items"]) async for page in kube.pages(CONFIG_MAP, namespace)] == [2, 2, 1]
+    assert [len(page["items"]) async for page in kube.pages(paged, namespace)] == [2, 2, 1]
 
-    items = await kube.list(CONFIG_MAP, labels=f"test={namespace}", fields="metadata.name!=c")
+    items = await kube.list(paged, labels=f"test={namespace}", fields="metadata.name!=c")
     assert [item["metadata"]["name"] for item in items] == ["a", "b", "d", "e"]
     assert {(item["apiVersion"], item["kind"]) for item in items} == {("v1", "ConfigMap")}
 

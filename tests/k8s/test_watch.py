@@ -1,10 +1,10 @@
 import logging
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 import pytest
 import yaml
 
-from railwright.k8s import client
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import CONFIG_MAP
 from railwright.k8s.watch import Watch
@@ -121,8 +121,8 @@ async def test_a_watch_outlives_its_token(control_plane, kube, namespace, tmp_pa
     assert changes == [(None, "1")]
 
 
-async def test_half_a_list_reports_nothing(kube, remote, network, namespace, monkeypatch, caplog):
-    monkeypatch.setattr(client, "PAGE_SIZE", 1)
+async def test_half_a_list_reports_nothing(kube, remote, network, namespace, caplog):
+    paged = replace(CONFIG_MAP, page_size=1)
     for name in "ab":
         await put(kube, namespace, name, value=name)
 
@@ -130,7 +130,7 @@ async def test_half_a_list_reports_nothing(kube, remote, network, namespace, mon
         network.go_down()
         return value_of(item)
 
-    watch = Watch(remote, CONFIG_MAP, fail_after_the_first_page, print, labels=f"test={namespace}")
+    watch = Watch(remote, paged, fail_after_the_first_page, print, labels=f"test={namespace}")
     async with running(watch.run()):
         await until(lambda: "Will retry" in caplog.text)
     assert not watch.synced.is_set()

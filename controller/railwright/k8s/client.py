@@ -27,7 +27,6 @@ from railwright.k8s.transport import (
 
 PatchFor = Callable[[Json], Json | None]
 
-PAGE_SIZE = 500
 REQUEST_SECONDS = 30.0
 _MOST_CONFLICTS = 20
 
@@ -77,7 +76,7 @@ class KubeClient(Transport):
         is_whole: bool = False,
     ) -> AsyncIterator[Json]:
         """Yields one consistent list a page at a time, so that it need not fit in memory."""
-        limit = None if is_whole else PAGE_SIZE
+        limit = None if is_whole else kind.page_size
         query: Query = {"labelSelector": labels, "fieldSelector": fields, "limit": limit}
         accept = kind.media_type(is_list=True)
         while True:

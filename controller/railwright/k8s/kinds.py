@@ -21,6 +21,7 @@ class Kind:
     namespaced: bool
     metadata_only: bool = False
     """Makes lists, watches and writes return no spec or status, which may be large."""
+    page_size: int = 500
 
     @cached_property
     def metadata(self) -> "Kind":

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 from railwright.api.base import API_VERSION, Metadata, Ref, Resource
@@ -24,6 +24,8 @@ from railwright.topology.inventory import Inventory
 API_KINDS = {
     name: Kind(API_VERSION, name, kind.plural, kind.namespaced) for name, kind in KINDS.items()
 }
+# A Switch has hundreds of ports. A busy API server cannot decode 500 within a request's deadline.
+API_KINDS["Switch"] = replace(API_KINDS["Switch"], page_size=50)
 INTENT = API_KINDS["FabricIntent"]
 
 # `kubectl apply` sends a fabric one object at a time, so wait for the edits to pause.
