@@ -19,6 +19,9 @@ _RECONNECTS_PER_SECOND = 100
 """For the whole fabric, so that losing the management network does not use a whole CPU core."""
 _STREAM_AGAIN_SECONDS = 3600.0
 _WAIT_STEPS = 5
+_MOST_LATE_STEPS = 15
+_LATE = 1.05
+"""A step that takes this many times its length shows that the event loop is behind."""
 
 
 class Heartbeat:
@@ -38,6 +41,10 @@ class Heartbeat:
     def _management(self) -> Management:
         return self._shared.planner.topology.switches[self._switch].spec.management
 
+    @property
+    def _seconds_to_try_all(self) -> float:
+        return len(self._shared.unreachable) / _RECONNECTS_PER_SECOND
+
     async def run(self) -> NoReturn:
         shared, timing = self._shared, self._shared.timing
         refusals = 0
@@ -50,7 +57,7 @@ class Heartbeat:
                 except Unreachable:
                     shared.unreachable.add(self._switch)
                     refusals, self._stream_at = 0, 0.0
-                    pause = max(timing.reconnect, len(shared.unreachable) / _RECONNECTS_PER_SECOND)
+                    pause = max(timing.reconnect, self._seconds_to_try_all)
                 except UserError:
                     # Failed logins in quick succession could lock the account.
                     refusals, pause = refusals + 1, timing.backoff(refusals)
@@ -63,9 +70,11 @@ class Heartbeat:
         """Watches one connection until it ends. Raises if it cannot be opened."""
         shared = self._shared
         async with shared.connections.keepalive(self._switch, management) as keepalive:
-            # Short attempts notice a returning switch at once. A readable switch gets longer.
+            # Short attempts notice a returning switch at once. A readable switch gets longer, as
+            # do all when many are away: attempts that are cut short would only add to the load.
             view = shared.planner.views[self._switch]
-            await keepalive.open(shared.timing.connect if view.read_error else shared.timing.login)
+            short = shared.timing.connect + self._seconds_to_try_all
+            await keepalive.open(short if view.read_error else shared.timing.login)
             shared.unreachable.discard(self._switch)
             if view.read_error or not self._is_first:  # At start-up the writer reads anyway.
                 self._on_back()
@@ -88,13 +97,19 @@ class Heartbeat:
             await self._in_time(keepalive.probe())
 
     async def _in_time(self, work: Coroutine[Any, Any, None]) -> None:
-        """Waits in short steps, so that a pause of this process is not taken for silence."""
+        """Waits in short steps, so that a pause or an overload here is not taken for silence.
+
+        Each switch that seems lost is read again, which would keep an overload going.
+        """
         silence, task = self._shared.timing.silence, asyncio.create_task(work)
+        step, steps, late = silence / _WAIT_STEPS, 0, 0
         try:
-            for _ in range(_WAIT_STEPS):
-                await asyncio.wait([task], timeout=silence / _WAIT_STEPS)
+            while steps < _WAIT_STEPS + min(late, _MOST_LATE_STEPS):
+                began = monotonic()
+                await asyncio.wait([task], timeout=step)
                 if task.done():
                     return task.result()
+                steps, late = steps + 1, late + (monotonic() - began > step * _LATE)
         finally:
             _abandon(task)
         raise SwitchError(f"it was silent for {silence:g} s")
