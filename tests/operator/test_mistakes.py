@@ -179,3 +179,11 @@ async def test_a_fabric_says_so_while_it_may_not_revoke_an_ended_job(site, kind,
     await site.patch(kind, name, go)
     await site.expect("Fabric", "f", "Converged")
     await eventually(lambda: site.intents("red"), [])
+
+
+async def test_an_intent_on_a_fabric_with_no_switches_is_refused(site):
+    await site.build([each for each in clos(rails=1) if each["kind"] != "Switch"])
+    site.start(gate=False)
+    await site.author("red", "job", [0])
+    await site.expect("FabricIntent", "job", "UnknownNode", "red")
+    assert not site.operator.done()

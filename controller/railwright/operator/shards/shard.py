@@ -118,7 +118,8 @@ class Shard:
         )
 
     def plane_in(self, whole: Topology) -> int:
-        return whole.planes[0] if self.plane is None else self.plane
+        """The fabric's leader has the first plane, which is 0 while there are no Switches."""
+        return min(whole.planes, default=0) if self.plane is None else self.plane
 
     def other_planes(self, whole: Topology) -> list[int]:
         return [p for p in whole.planes if p != self.plane_in(whole)] if self.is_split else []
