@@ -112,7 +112,8 @@ class Candidate:
 
     def _starts_split(self) -> bool:
         """A replica that is still starting counts, since this one may lack room for every plane."""
-        has_holders = any(map(self.leases.renewed, plane_lease_names(self.fabric).values()))
+        held = filter(None, map(self.leases.renewed, plane_lease_names(self.fabric).values()))
+        has_holders = any(lease.holder != self.replicas.identity for lease in held)
         is_shared = self.settings.sharding and (has_holders or bool(self.replicas.others()))
         return is_shared and can_be_split(self.store.inventory.topologies[self.fabric])
 
