@@ -43,7 +43,7 @@ async def eventually(probe, expected=True):
         async with asyncio.timeout(45):
             while (found := await probe()) != expected:
                 await asyncio.sleep(0.03)
-    assert found == expected
+    assert found == expected, f"found {found!r}"
 
 
 def gpu_pod(gpus=8, **spec):

@@ -75,8 +75,12 @@ async def test_two_processes_serve_two_fabrics_and_a_pod_waits_for_both(site, tm
         assert "Waiting for fabric g: Programming: gleaf-0-0: its rules are not yet Active" in lines
         assert lines[-1].startswith("Released after")
 
-        site.twins["leaf-0-0"].load(
-            "FLEX_COUNTER_TABLE", "PORT", {"FLEX_COUNTER_STATUS": "disable"}
+        leaf = site.twins["leaf-0-0"]
+        leaf.load("FLEX_COUNTER_TABLE", "PORT", {"FLEX_COUNTER_STATUS": "disable"})
+        # A job's Set reads the whole switch only if a table that it touches has changed.
+        leaf.load("ACL_TABLE", "SITE", {"type": "L3", "stage": "ingress"})
+        leaf.load(
+            "ACL_RULE", "SITE|1", {"PRIORITY": "1", "PACKET_ACTION": "DROP", "IP_PROTOCOL": "2"}
         )
         await site.submit("red", "another", [1])
         expected = {
@@ -187,8 +191,8 @@ async def test_a_stop_that_meets_the_loss_of_the_lease_still_stops(site, monkeyp
 
     monkeypatch.setattr(Leadership, "hold", lost_as_it_is_cancelled)
     await site.build()
-    site.start(gate=False)
-    await holding.wait()
+    site.start(gate=False, sharding=True)
+    await asyncio.wait_for(holding.wait(), 45)
     site.operator.cancel()
 
     async def outcome():

@@ -8,9 +8,12 @@ from railwright.api.base import Ref
 from railwright.api.kinds import Resources
 from railwright.executor.priority import NEVER_DEFER
 from railwright.k8s.client import KubeClient
+from railwright.k8s.lease import Leadership
+from railwright.k8s.leases import Leases
 from railwright.k8s.store import Store
 from railwright.manifests.parse import parse
 from railwright.operator.reconcilers.pod_keeper import PodKeeper
+from railwright.operator.shards.replicas import Replicas
 from railwright.operator.sources.pods import FABRICS_ANNOTATION, GATED_LABEL, reduce_pod
 from railwright.operator.sources.workloads import Workloads
 from railwright.operator.webhook.admission import Admission
@@ -80,9 +83,9 @@ async def test_a_fabric_that_is_gone_releases_no_pod_from_one_that_is_there(gone
     body["metadata"] |= {"namespace": "red", "name": "p", "uid": "1"}
     workloads = Workloads(api)
     workloads.watch.items["1"] = reduce_pod(body)
-    await PodKeeper(store_of(with_fabrics(), api), workloads, NEVER_DEFER, adopts=False)._reconcile(
-        "1"
-    )
+    alone = Replicas(Leases(api, "ns", 1), Leadership(api, "ns", "a", "a"), lambda: True)
+    keeper = PodKeeper(store_of(with_fabrics(), api), workloads, NEVER_DEFER, alone, adopts=False)
+    await keeper._reconcile("1")
     assert len(patches) == is_released
 
 
