@@ -162,6 +162,24 @@ async def test_a_stall_of_the_operator_loses_no_switch(tmp_path):
         assert (stalls, losses(f)) == ([], [])
 
 
+async def test_a_late_answer_to_an_overloaded_operator_loses_no_switch(tmp_path):
+    async with handed_over(tmp_path) as f:
+        receive, answered = f.server.cards[LEAF].power.receive, asyncio.Event()
+
+        async def receive_late(peer):
+            f.server.cards[LEAF].power.receive = receive
+            await asyncio.sleep(2.5 * TIMING.silence)
+            await receive(peer)
+            answered.set()
+
+        f.server.cards[LEAF].power.receive = receive_late
+        deadline = time.monotonic() + 5 * TIMING.silence
+        while not answered.is_set() and time.monotonic() < deadline:
+            time.sleep(TIMING.silence / 30)
+            await asyncio.sleep(0)
+        assert (answered.is_set(), losses(f)) == (True, [])
+
+
 async def test_a_set_that_a_power_cut_took_is_not_waited_for(tmp_path):
     async with handed_over(tmp_path, timing=replace(TIMING, first_retry=0.05)) as f:
         hold = f.faults.hold_next(after_moves=1)
