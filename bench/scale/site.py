@@ -26,7 +26,7 @@ OPERATOR = "operator"
 _TIMEOUT_SECONDS = 900
 _PROGRESS_SECONDS = 15
 _LEAST_FREE_MEGABYTES = 1000
-_SWITCHES_SCRAPED_PER_SECOND = 1000
+_SWITCHES_SCRAPED_PER_SECOND = 200
 """A scrape costs the operator CPU for each switch, so a larger fabric is asked less often."""
 
 

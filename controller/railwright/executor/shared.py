@@ -69,6 +69,8 @@ class Shared:
     check_partners: Callable[[Iterable[str]], Awaitable[None]]
     on_idle: Callable[[], None]
     reads: asyncio.Semaphore
+    retries: asyncio.Semaphore
+    """For switches whose last read failed, so that waiting for them holds up no other read."""
     turn: asyncio.Lock
     """Lets one answer be processed in each turn of the event loop, so the Lease renews in time."""
     by: str

@@ -254,7 +254,7 @@ class Writer:
         saved, self._must_read = None, False
         try:
             async with self._lock.exchange():
-                async with shared.reads:
+                async with shared.retries if self._failed_reads else shared.reads:
                     originals, saved = await self.records.load()
                     wants_facts = ask_facts or self._may_be_starting
                     seen = await read_switch(

@@ -26,8 +26,8 @@ from railwright.topology.topology import Topology
 
 # Most changes are over sooner, and never show in a Switch's status.
 _PAUSE_SECONDS = 0.3
-_WRITES_AT_ONCE = 4
-"""Each costs the API server as much as ten pods' releases, and a new job waits for those begun."""
+_WRITES_AT_ONCE = 16
+"""Fewer leave a new fabric's statuses minutes behind. They give way to a job that is starting."""
 
 
 class Switches:
