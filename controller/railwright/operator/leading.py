@@ -31,12 +31,15 @@ class Candidate:
     """Makes this replica's claim on the Lease with a name."""
     serving: Callable[[Shard], AbstractContextManager[ShardController]]
     settings: Settings
+    _has_shared: bool = False
+    """Whether this process has ever seen another replica."""
 
     async def run(self) -> NoReturn:
         planes: dict[int, asyncio.Task[None]] = {}
         async with asyncio.TaskGroup() as group:
             group.create_task(self._lead(None))
             while True:
+                self._has_shared |= bool(self.replicas.others())
                 wanted = self._planes_with_leases()
                 for plane in planes.keys() - wanted:
                     planes.pop(plane).cancel()
@@ -113,7 +116,8 @@ class Candidate:
     def _starts_split(self) -> bool:
         """A replica that is still starting counts, since this one may lack room for every plane."""
         held = filter(None, map(self.leases.renewed, plane_lease_names(self.fabric).values()))
-        has_holders = any(lease.holder != self.replicas.identity for lease in held)
+        # A replica that starts alone may win a plane's Lease before the fabric's.
+        has_holders = any(self._has_shared or x.holder != self.replicas.identity for x in held)
         is_shared = self.settings.sharding and (has_holders or bool(self.replicas.others()))
         return is_shared and can_be_split(self.store.inventory.topologies[self.fabric])
 
