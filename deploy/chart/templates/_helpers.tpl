@@ -44,7 +44,7 @@ railwright-webhook.{{ .Release.Namespace }}.svc
 {{- end }}
 
 {{/*
-What a replica needs: the figures in docs/performance.md, with a fifth to spare. Every replica knows
+What a replica needs: estimates that give 2176Mi and one core for 640 switches. Every replica knows
 every port, and serves those of the planes that it leads. It can use only one core.
 */}}
 {{- define "railwright.costs" -}}
