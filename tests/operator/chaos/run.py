@@ -6,16 +6,17 @@ The seed fixes the choices. What they meet depends on timing, so a run does not 
 import asyncio
 import inspect
 import itertools
+import json
 import os
 import signal
 from collections import Counter
 from dataclasses import dataclass, field
 from random import Random
-from time import monotonic
+from time import monotonic, strftime
 
 from railwright.k8s import kinds
 from railwright.k8s.names import lease_name
-from railwright.k8s.store import INTENT
+from railwright.k8s.store import API_KINDS, INTENT
 from railwright.lab.cluster import ClusterError
 from railwright.lab.cluster.nodes import ENDED
 from tests.fabrics import clos, topology_of
@@ -67,7 +68,8 @@ class Report:
 
 
 class Chaos:
-    def __init__(self, site, replicas, witness, seed):
+    def __init__(self, site, replicas, witness, seed, logs):
+        self._logs = logs
         self.site, self.replicas, self.witness = site, replicas, witness
         self.random, self.kills = Random(seed), Counter()
         self.taps = {name: Tap(card) for name, card in site.server.cards.items()}
@@ -106,7 +108,20 @@ class Chaos:
                     return
                 if self.takeovers == takeovers:
                     break
-        self.witness.report(f"{violation}, though a leader had {MOST_RENEWALS} renewals in peace")
+        await self._save_state()
+        peace = f"though a leader had {MOST_RENEWALS} renewals in peace"
+        self.witness.report(f"{violation}, {peace}; {await self._why_pods_wait()}")
+
+    async def _why_pods_wait(self):
+        held = filter(is_held, await self.site.kube.list(kinds.POD))
+        return {pod["metadata"]["name"]: pod["metadata"]["annotations"] for pod in held}
+
+    async def _save_state(self):
+        """A stall rarely comes again, so what it looked like is kept beside the logs."""
+        listed = (kinds.POD, kinds.LEASE, *API_KINDS.values())
+        state = {kind.kind: await self.site.kube.list(kind) for kind in listed}
+        state["CONFIG_DB"] = {name: twin.config for name, twin in self.site.twins.items()}
+        (self._logs / f"stall-{strftime('%H%M%S')}.json").write_text(json.dumps(state, indent=1))
 
     async def _follow_leases(self):
         """A renewal counts once every Lease has had one, since a job needs all its planes."""
@@ -347,7 +362,7 @@ async def run_chaos(site, logs, *, kills, seed, shards=False, on_kill=lambda rep
         ),
         running_replicas(site, logs, *["--sharding"] * shards) as replicas,
     ):
-        chaos = Chaos(site, replicas, witness, seed)
+        chaos = Chaos(site, replicas, witness, seed, logs)
         try:
             await chaos.run(kills, on_kill)
         except* ClusterError as crashes:
