@@ -22,6 +22,7 @@ from railwright.k8s.store import INTENT, Store, Stored
 from railwright.k8s.work_queue import keep_running
 from railwright.operator.metrics import Metrics, Reading
 from railwright.operator.reconcilers.fabric_status import PlaneStatus
+from railwright.operator.reconcilers.intent_claims import IntentClaims
 from railwright.operator.reconcilers.intents import Intents
 from railwright.operator.reconcilers.member_conditions import MemberConditions
 from railwright.operator.reconcilers.node_labels import NodeLabels
@@ -114,6 +115,7 @@ class ShardController(ABC):
             lambda: planner.topology, credentials, priority=priority, share=share
         )
         self._standby_reads = StandbyReads(services.replicas, planner, self.executor.reread)
+        self._claims = IntentClaims(shard, store, self._inventory, planner, self._wake)
         self._members = MemberConditions(shard.fabric, store, services.workloads, planner)
         self._open_leaves, self._unread_leaves = planner.open_leaves.version, 0
         self._switches = Switches(store, planner, priority, self._outdate_status)
@@ -218,11 +220,11 @@ class ShardController(ABC):
         goal = replace(await self._goal(topology), spared=spared)
         if not Changes(planner.topology, topology) and goal == planner.goal:
             ended = dict.fromkeys(planner.allocator.claims)
-            self._wake(planner.set_claims(ended | self._intents.claims(inventory, edit)))
+            self._wake(planner.set_claims(ended | self._intents.claims_under(inventory, edit)))
         else:
             # Compiling a large fabric takes longer than the Lease can wait for its renewal.
             prepared = await asyncio.to_thread(planner.prepare, topology, goal)
-            claims = self._intents.claims(inventory, edit)
+            claims = self._intents.claims_under(inventory, edit)
             dirty = planner.update_topology(topology, claims, prepared, goal)
             self.executor.topology_changed()
             self._wake(dirty)
@@ -272,6 +274,9 @@ class ShardController(ABC):
             self._runs.on_intent(stored.ref)
             if not self._store.intent(stored.ref):
                 self._members.overridden.discard(stored.ref.key)
+
+    def _bypasses(self) -> str:
+        return self._switches.proofs.bypasses
 
     def _outdate_status(self) -> None:
         self._status.outdate()

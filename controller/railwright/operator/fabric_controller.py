@@ -45,7 +45,7 @@ class FabricController(ShardController):
             planner,
             self.monitor,
             priority,
-            claim_of=lambda key: self._intents.claim_of(key),
+            claim_of=self._claims.claim_of,
             other_planes=other_planes,
             on_summarised=lambda key: self._intents.work.add([key]),
         )
@@ -63,16 +63,7 @@ class FabricController(ShardController):
         )
         self._job_intents.on_failure = self._gate.reconsider
         self._intents = FabricIntents(
-            shard,
-            store,
-            self._inventory,
-            planner,
-            self._members,
-            priority,
-            self._wake,
-            lambda: self._switches.proofs.bypasses,
-            self._gate,
-            self._runs,
+            self._claims, self._members, priority, self._bypasses, self._gate, self._runs
         )
         self._coverage = GateCoverage(fabric, store, workloads, self._outdate_status, priority)
         self._taints = NodeTaints(

@@ -27,18 +27,10 @@ class PlaneController(ShardController):
             planner,
             self.monitor,
             priority,
-            claim_of=lambda key: self._intents.claim_of(key),
+            claim_of=self._claims.claim_of,
         )
         self._intents = PlaneIntents(
-            shard,
-            store,
-            self._inventory,
-            planner,
-            self._members,
-            priority,
-            self._wake,
-            lambda: self._switches.proofs.bypasses,
-            self._runs,
+            self._claims, self._members, priority, self._bypasses, self._runs
         )
         self._status = PlaneStatus(
             shard, store, planner, self._switches, self._approver, self.executor.turn, priority

@@ -18,7 +18,7 @@ from railwright.k8s import kinds
 from railwright.k8s.names import lease_name
 from railwright.k8s.store import API_KINDS, INTENT
 from railwright.lab.cluster import ClusterError
-from railwright.lab.cluster.nodes import ENDED
+from railwright.lab.cluster.nodes import ENDED, is_held
 from tests.fabrics import clos, topology_of
 from tests.operator.chaos import jobs as chaos_jobs
 from tests.operator.chaos.checker import Witness

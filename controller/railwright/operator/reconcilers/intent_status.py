@@ -46,22 +46,17 @@ class FabricIntents(Intents):
         self._add([stored.ref.key])
 
     async def _report(self, stored: Stored, intent: FabricIntent, outcome: Outcome) -> bool:
-        key, plane = intent.ref.key, self.shard.plane_in(self._whole)
-        reports, claim = (
-            self.gate.conditions.other_planes.of(intent, self._whole),
-            self.claim_of(key),
-        )
+        key, plane = intent.ref.key, self.shard.plane_in(self.claims.whole)
+        reports = self.gate.conditions.other_planes.of(intent, self.claims.whole)
+        claim = self.claims.claim_of(key)
         by_plane = reports.conditions(claim, is_starting=self._has_waiting_pods(intent))
         if is_over := stored.deleting and intent.has_ended and not outcome.record:
             if not self._recorded(intent, outcome)["holdings"]:
                 await self._finish(stored, intent)
                 return False
             by_plane = by_plane or {plane: _ON_A_LOST_LEAF}
-            if (
-                left := self._deferred_since.setdefault(key, monotonic())
-                + RECHECK_SECONDS
-                - monotonic()
-            ) > 0:
+            since = self._deferred_since.setdefault(key, monotonic())
+            if (left := since + RECHECK_SECONDS - monotonic()) > 0:
                 self.work.add_after(key, left, Rank.ROUTINE)  # The others are usually as quick.
                 return False
         else:
@@ -87,15 +82,19 @@ class FabricIntents(Intents):
             await self.store.set_finalizer(stored, FINALIZER, present=False)
 
     def _all_tuned(self, key: str, reports: IntentReports) -> Condition | None:
-        if not (claim := self.claim_of(key)) or not self._is_tunable(claim):
+        if not (claim := self.claims.claim_of(key)) or not self._is_tunable(claim):
             return None
         by_plane = dict(reports.tuned(claim))
         if own := self._tuned(key):
-            by_plane[self.shard.plane_in(self._whole)] = own
+            by_plane[self.shard.plane_in(self.claims.whole)] = own
         return in_all_planes(by_plane) if by_plane else None
 
     def _fields(self, key: str, reports: IntentReports) -> Json:
-        allocator, whole, claim = self.planner.allocator, self._whole, self.claim_of(key)
+        allocator, whole, claim = (
+            self.planner.allocator,
+            self.claims.whole,
+            self.claims.claim_of(key),
+        )
         own, others = allocator.claims.get(key), reports.by_plane.values() if claim else ()
         modes = [own and tuned.mode_of(self.planner, key), *(r.load_balancing for r in others)]
         fields: Json = {

@@ -1,4 +1,4 @@
-"""Turns a fabric's intents into claims on one shard's switches, and decides which ports to record.
+"""Reconciles a fabric's intents for one shard: when each is looked at, and what it records.
 
 What goes in an intent's status is up to a subclass: `intent_status` for the fabric's leader, and
 `shards/plane_intents` for another plane's.
@@ -6,7 +6,7 @@ What goes in an intent's status is up to a subclass: `intent_status` for the fab
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from time import monotonic
 from typing import NamedTuple
 
@@ -16,32 +16,23 @@ from railwright.api.reasons import STARTING, Reason
 from railwright.common.text import counted, listed
 from railwright.executor.priority import DEFAULT_SECONDS, LONGEST_SECONDS, Priority, Rank
 from railwright.k8s.kinds import Json
-from railwright.k8s.store import INTENT, Store, Stored
+from railwright.k8s.store import INTENT, Stored
 from railwright.k8s.work_queue import WorkQueue
+from railwright.operator.reconcilers.intent_claims import IntentClaims
 from railwright.operator.reconcilers.member_conditions import MemberConditions
 from railwright.operator.reconcilers.waiters import Waiters
-from railwright.operator.shards.shard import Shard
 from railwright.operator.status import FINALIZER, refused_for
 from railwright.planner.model import Condition, Ready, Record, Refused, Waiting
-from railwright.planner.planner import Planner
 from railwright.planner.ports.records import to_record
 from railwright.planner.status import awaited, tuned
 from railwright.planner.status.health import ISOLATION_OPEN
-from railwright.topology.cabling import PortId
-from railwright.topology.claims import Claim, Resolution, as_holdings
+from railwright.topology.claims import Claim
 from railwright.topology.edit import FabricEdit
 from railwright.topology.inventory import Inventory
 from railwright.topology.owners import NO_OWNER
-from railwright.topology.topology import Topology
 
 RECHECK_SECONDS = 1.0
 """How often an intent looks at news that cannot end its wait, but may free some of its pods."""
-
-
-class _Resolved(NamedTuple):
-    inventory: Inventory
-    intent: FabricIntent
-    resolution: Resolution
 
 
 class Outcome(NamedTuple):
@@ -59,24 +50,21 @@ class Outcome(NamedTuple):
 
 @dataclass(eq=False)
 class Intents(ABC):
-    shard: Shard
-    store: Store
-    inventory: Inventory
-    planner: Planner
+    claims: IntentClaims
     members: MemberConditions
     priority: Priority
-    wake: Callable[[set[str]], None]
     bypasses: Callable[[], str]
     """Describes any site configuration that leads packets around the rules."""
 
     def __post_init__(self) -> None:
+        claims = self.claims
         self.work: WorkQueue[str] = WorkQueue(self._reconcile, Rank.RELEASE, self.priority)
-        self._resolved: dict[str, _Resolved] = {}
         self._waiters = Waiters()
         self._reconciled_at: dict[str, float] = {}
         self._deferred_since: dict[str, float] = {}
         self._unwritten: set[str] = set()
         """The intents whose last write has not succeeded. Another shard's may have come first."""
+        self.shard, self.store, self.planner = claims.shard, claims.store, claims.planner
         self.fabric = self.shard.fabric
 
     @abstractmethod
@@ -93,22 +81,11 @@ class Intents(ABC):
     async def _add_finalizer(self, stored: Stored) -> None:
         self._unwritten.add(stored.ref.key)  # The fabric's leader adds it.
 
-    @property
-    def _whole(self) -> Topology:
-        return self.inventory.topologies[self.fabric]
-
-    def claim_of(self, key: str) -> Claim | None:
-        """Returns an intent's claim in every plane."""
-        found = self._resolved.get(key)
-        return found.resolution.claim if found and not found.intent.has_ended else None
-
-    def claims(self, inventory: Inventory, edit: FabricEdit) -> dict[str, Claim]:
+    def claims_under(self, inventory: Inventory, edit: FabricEdit) -> dict[str, Claim]:
         """Returns every intent's claim under a new inventory."""
-        self.inventory = inventory
         keys = [stored.ref.key for stored in self.store.intents(self.fabric)]
         affected = [key for key in keys if self._is_affected(key, edit)]
-        for key in self._resolved.keys() - affected:
-            self._resolved[key] = self._resolved[key]._replace(inventory=inventory)
+        self.claims.follow(inventory, affected)
         self._add(affected)
         for key in affected:
             self._note_unstarted(key)
@@ -117,23 +94,23 @@ class Intents(ABC):
 
     def _is_affected(self, key: str, edit: FabricEdit) -> bool:
         """An intent that waits for anything, or has an error, is looked at after any edit."""
-        last = self._resolved.get(key)
+        last = self.claims.resolved.get(key)
         if not last or last.resolution.errors or self._rank(key) is not Rank.ROUTINE:
             return True
-        return edit.affects_intent(self._intent(key))
+        return edit.affects_intent(self.claims.intent(key))
 
     def on_intent(self, stored: Stored) -> None:
-        key, last = stored.ref.key, self._resolved.get(stored.ref.key)
+        key, last = stored.ref.key, self.claims.resolved.get(stored.ref.key)
         self._note_unstarted(key)  # Before the claim, since a granted port stays granted.
         was, claim = self.planner.allocator.claims.get(key), self._resolve(key)
         if claim != was:
-            self.wake(self.planner.set_claims({key: claim}))
-        intent = self._intent(key)
+            self.claims.wake(self.planner.set_claims({key: claim}))
+        intent = self.claims.intent(key)
         if claim == was and last and intent and intent.spec is last.intent.spec:
             is_awaited = key in self._unwritten or self._has_news(last.intent, intent)
             self.work.add([key], self._rank(key) if is_awaited else Rank.ROUTINE)
         elif intent:
-            gains = self.claim_of(key) and not (claim and was and claim.ports < was.ports)
+            gains = self.claims.claim_of(key) and not (claim and was and claim.ports < was.ports)
             rank = Rank.RELEASE if gains else Rank.REVOCATION
             self.priority.begin(rank, intent.ref)
             self.work.add([key], rank)
@@ -149,7 +126,7 @@ class Intents(ABC):
 
     def reconsider(self) -> None:
         """Checks every intent again, since any may have gained or lost its isolation."""
-        for key in self._resolved:
+        for key in self.claims.resolved:
             if (rank := self._rank(key)) is Rank.RELEASE:
                 self.work.add([key], rank)
             else:
@@ -158,7 +135,7 @@ class Intents(ABC):
     def on_unread_leaves(self) -> None:
         """A running job with no port on those leaves only names them in its message."""
         unread, claims = self.planner.open_leaves.unread, self.planner.allocator.claims
-        for key in self._resolved:
+        for key in self.claims.resolved:
             is_on_one = key in claims and not unread.isdisjoint(claims[key].leaves)
             if (rank := self._rank(key)) is Rank.RELEASE:
                 self.work.add([key], rank)
@@ -168,7 +145,7 @@ class Intents(ABC):
                 self.work.add_after(key, DEFAULT_SECONDS, rank)
 
     def reconsider_starting(self) -> None:
-        self.work.add(key for key in self._resolved if self._rank(key) is Rank.RELEASE)
+        self.work.add(key for key in self.claims.resolved if self._rank(key) is Rank.RELEASE)
 
     def _add(self, keys: Iterable[str]) -> None:
         for key in keys:
@@ -180,8 +157,8 @@ class Intents(ABC):
 
     def _rank(self, key: str) -> Rank:
         """Returns the rank of what an intent waits for, if anything."""
-        allocator, intent = self.planner.allocator, self._intent(key)
-        if not self.claim_of(key):
+        allocator, intent = self.planner.allocator, self.claims.intent(key)
+        if not self.claims.claim_of(key):
             return Rank.REVOCATION
         is_new = key in allocator.claims and key not in allocator.released
         if is_new or (intent and self._has_waiting_pods(intent)):
@@ -189,33 +166,21 @@ class Intents(ABC):
         return Rank.REVOCATION if key in self._waiters else Rank.ROUTINE
 
     def _note_unstarted(self, key: str) -> None:
-        intent = self._intent(key)
+        intent = self.claims.intent(key)
         ports = self.members.unstarted_ports(intent) if intent else frozenset()
-        self.wake(self.planner.set_unstarted(key, ports))
-
-    def _intent(self, key: str) -> FabricIntent | None:
-        intent = self.store.intent(Ref.from_key(INTENT.kind, key))
-        return intent if intent and intent.spec.fabric == self.fabric else None
+        self.claims.wake(self.planner.set_unstarted(key, ports))
 
     def _resolve(self, key: str) -> Claim | None:
-        """Resolves an intent to its claim. Allocated ports are read from its status only once."""
-        intent = self._intent(key)
-        last = self._resolved.pop(key, None)
-        is_new = (last and last.intent.metadata.uid) != (intent and intent.metadata.uid)
-        if is_new:
-            held = self._own(self.inventory.held_ports(intent)) if intent else None
-            record = Record(intent.status.owner, held) if intent and held else None
-            self._set_record(key, record)
+        """Returns an intent's claim on this shard's switches."""
+        claims = self.claims
+        is_new, intent = claims.resolve(key), claims.intent(key)
         if intent is None:
             self._forget(key)
             return None
-        is_same = last and not is_new and self._resolves_as(last, intent)
-        resolution = last.resolution if last and is_same else self.inventory.resolve(intent)
-        self._resolved[key] = _Resolved(self.inventory, intent, resolution)
-        whole = self.claim_of(key)
+        whole = claims.claim_of(key)
         claim = whole and self._own_part(intent, whole)
         was_released = is_new and intent.is_ready
-        if was_released and claim and claim.ports <= self.inventory.held_ports(intent):
+        if was_released and claim and claim.ports <= claims.inventory.held_ports(intent):
             self.planner.mark_released(key, claim)
         return claim
 
@@ -226,38 +191,8 @@ class Intents(ABC):
         self._deferred_since.pop(key, None)
         self._end_work(key, Rank.RELEASE, Rank.REVOCATION)
 
-    def _own(self, ports: frozenset[PortId]) -> frozenset[PortId]:
-        """Leaves out other planes' ports. A switch that has no Switch may be in any plane."""
-        if not self.shard.is_split:
-            return ports
-        switches, plane = self._whole.switches, self.shard.plane_in(self._whole)
-        leaves = {port.switch for port in ports} & switches.keys()
-        others = {leaf for leaf in leaves if switches[leaf].spec.plane != plane}
-        return frozenset(port for port in ports if port.switch not in others)
-
     def _own_part(self, intent: FabricIntent, claim: Claim) -> Claim | None:
-        if len(ports := self._own(claim.ports)) == len(claim.ports):
-            return claim
-        return replace(claim, ports=ports) if ports else None
-
-    def _resolves_as(self, last: _Resolved, intent: FabricIntent) -> bool:
-        """Whether only the status has changed, in a way that cannot change the resolution.
-
-        The status matters to an intent that has errors, or that holds other ports than it claims.
-        """
-        claim, status, before = last.resolution.claim, intent.status, last.intent.status
-        if last.inventory is not self.inventory or last.intent.spec is not intent.spec:
-            return False
-        if not claim or last.resolution.errors or claim.keeps_addresses:
-            return False
-        if status.owner != claim.owner:
-            return False
-        return status.holdings == before.holdings or (
-            self.inventory.held_ports(intent) == claim.ports
-        )
-
-    def _set_record(self, key: str, record: Record | None) -> None:
-        self.wake(self.planner.set_record(key, record))
+        return self.claims.own_part(claim)
 
     def _end_work(self, key: str, *ranks: Rank) -> None:
         for rank in ranks:
@@ -266,7 +201,7 @@ class Intents(ABC):
     async def _reconcile(self, key: str) -> None:
         self.work.cancel_timers(key)
         self._waiters.discard(key)
-        intent, planner = self._intent(key), self.planner
+        intent, planner = self.claims.intent(key), self.planner
         if intent is None:
             return
         self._reconciled_at[key] = monotonic()
@@ -281,7 +216,7 @@ class Intents(ABC):
         known = planner.allocator.references.records.get(key)
         leaving = self._leaving_switches(record, known)
         if record:
-            ports = self._own(record.ports)
+            ports = self.claims.own(record.ports)
             if leaving:
                 had = known.ports if known else ()
                 ports = frozenset(p for p in ports if p.switch not in leaving or p in had)
@@ -289,7 +224,7 @@ class Intents(ABC):
         if is_too_late := self._is_too_late(intent, record):
             record = None
         kept = known.ports & record.ports if known and record else None
-        self._set_record(key, Record(known.owner, kept) if known and kept else None)
+        self.claims.set_record(key, Record(known.owner, kept) if known and kept else None)
         ready = self._condition(key, record)
         if leaving:
             message = f"{listed(leaving)} is being deleted, and takes no new job"
@@ -300,7 +235,7 @@ class Intents(ABC):
             )
         claim = planner.allocator.claims.get(key)
         is_valid = bool(claim) and not (
-            leaving or is_too_late or self._resolved[key].resolution.errors
+            leaving or is_too_late or self.claims.resolved[key].resolution.errors
         )
         self._wait(key, ready, record)
         self._unwritten.add(key)
@@ -310,8 +245,8 @@ class Intents(ABC):
         if not is_written:
             return
         self._deferred_since.pop(key, None)
-        if (now := self._intent(key)) and now.metadata.uid == intent.metadata.uid:
-            self._set_record(key, record)
+        if (now := self.claims.intent(key)) and now.metadata.uid == intent.metadata.uid:
+            self.claims.set_record(key, record)
             if record != known:
                 self._add([key])
                 # An intent that has ended may be waiting for this one to take over its ports.
@@ -333,21 +268,7 @@ class Intents(ABC):
         )
 
     def _recorded(self, intent: FabricIntent, outcome: Outcome) -> Json:
-        """Returns the status's `owner` and `holdings`, with other shards' ports as they are."""
-        record, theirs = outcome.record, frozenset[PortId]()
-        if self.shard.is_split:
-            held, switches = self.inventory.held_ports(intent), self._whole.switches
-            # A switch that is unknown here may be one that another shard has just recorded.
-            ours = {port for port in self._own(held) if port.switch in switches}
-            theirs = held.difference(
-                ours, outcome.known.ports & self._own(held) if outcome.known else ()
-            )
-        owned = record or self.claim_of(intent.ref.key)
-        owner = owned.owner if owned else None
-        if theirs and not (record and intent.status.owner == NO_OWNER):
-            owner = intent.status.owner
-        ports = theirs | record.ports if record else theirs
-        return {"owner": owner, "holdings": as_holdings(ports) if ports else None}
+        return self.claims.as_status(intent, outcome.record, outcome.known)
 
     def _wait(self, key: str, ready: Condition | None, record: Record | None) -> None:
         """Notes the switches whose news could make an intent Ready, or free its former ports."""
@@ -366,7 +287,7 @@ class Intents(ABC):
 
     def _is_too_late(self, intent: FabricIntent, record: Record | None) -> bool:
         """Whether these would be its first ports, under a Tenant whose deletion will not wait."""
-        tenant = self.inventory.tenants.get(intent.metadata.namespace or "")
+        tenant = self.claims.inventory.tenants.get(intent.metadata.namespace or "")
         if not (record and tenant) or intent.status.holdings:
             return False
         stored = self.store.objects.get(tenant.ref)
@@ -379,8 +300,8 @@ class Intents(ABC):
         return sorted(name for name, switch in stored.items() if not switch or switch.deleting)
 
     def _condition(self, key: str, record: Record | None) -> Condition | None:
-        resolution, planner = self._resolved[key].resolution, self.planner
-        if not self.claim_of(key) and record:
+        resolution, planner = self.claims.resolved[key].resolution, self.planner
+        if not self.claims.claim_of(key) and record:
             unread = listed(sorted(planner.allocator.references.unknown_leaves(record.owner)))
             why = f"rules may still refer to {counted(len(record.ports), 'port')}"
             if unread:
@@ -391,9 +312,11 @@ class Intents(ABC):
         return self._claim_condition(key)
 
     def _claim_condition(self, key: str) -> Condition | None:
-        resolution, planner = self._resolved[key].resolution, self.planner
+        resolution, planner = self.claims.resolved[key].resolution, self.planner
         if key not in planner.allocator.claims:
-            return None if self.claim_of(key) else Waiting(Reason.REVOKING, "it claims nothing")
+            return (
+                None if self.claims.claim_of(key) else Waiting(Reason.REVOKING, "it claims nothing")
+            )
         condition = planner.claim_status(key)
         if isinstance(condition, Ready):
             planner.mark_released(key, planner.allocator.claims[key])
@@ -413,7 +336,7 @@ class Intents(ABC):
         claim = self.planner.allocator.claims.get(key)
         if not claim or not self._is_tunable(claim):
             return None
-        error = self._resolved[key].resolution.profile_error
+        error = self.claims.resolved[key].resolution.profile_error
         if error and self.planner.topology.fabric.spec.tuning == "Disabled":
             message = f"the Fabric's tuning is Disabled; {error.message}"
             return Refused(Reason.TUNING_DISABLED, message)

@@ -42,10 +42,8 @@ class PlaneIntents(Intents):
             self._at_gate.discard(pod.uid)
         elif pod.uid not in self._at_gate:
             self._at_gate.add(pod.uid)
-            ports, claimants = (
-                self.planner.topology.ports_of(pod.node),
-                self.planner.allocator.claimants,
-            )
+            claimants = self.planner.allocator.claimants
+            ports = self.planner.topology.ports_of(pod.node)
             self._add({key for port in ports for key in claimants[port]})
 
     def _is_at_gate(self, pod: Pod) -> bool:
@@ -65,11 +63,11 @@ class PlaneIntents(Intents):
 
         Otherwise two planes could give a contested node to different jobs, and neither would start.
         """
-        part, whole, key = super()._own_part(intent, claim), self._whole, intent.ref.key
+        part, whole, key = super()._own_part(intent, claim), self.claims.whole, intent.ref.key
         self._partial.discard(key)
         if not part or not part.ports or not whole.writable:
             return part if part and part.ports else None
-        held, ports = self.inventory.held_ports(intent), set(part.ports)
+        held, ports = self.claims.inventory.held_ports(intent), set(part.ports)
         for member in filter(self._has_never_run, intent.spec.members):
             cabled = ports_of(member, whole)
             planes = {port: whole.switches[port.switch].spec.plane for port in cabled}
@@ -155,9 +153,8 @@ class PlaneIntents(Intents):
             was_ready != isinstance(ready, Ready) and bool(claim) and (was_ready or not is_job)
         )
         is_awaited = not is_job and last is blank
-        return report, not starts_the_same or bool(
-            exposed - before.exposed
-        ) or has_turned or is_awaited
+        is_exposed = bool(exposed - before.exposed)
+        return report, not starts_the_same or is_exposed or has_turned or is_awaited
 
     def _recall_if_exposed(
         self, intent: FabricIntent, startable: set[int], exposed: set[int]
