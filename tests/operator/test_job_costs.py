@@ -99,7 +99,15 @@ async def test_a_job_of_known_size_starts_and_ends_with_no_timer(site, monkeypat
     for name in timers:
         monkeypatch.setattr(job_intents, f"{name}_SECONDS", 3600)
     await site.running()
-    specs = spy(monkeypatch, KubeClient, "patch", lambda kind, name, body, *_: body.get("spec"))
+    specs, patch = [], KubeClient.patch
+
+    async def noting_if_stored(client, kind, name, body, *others, **options):
+        """A patch that loses a race with the status is sent again."""
+        answer = await patch(client, kind, name, body, *others, **options)
+        specs.append(body.get("spec"))
+        return answer
+
+    monkeypatch.setattr(KubeClient, "patch", noting_if_stored)
     await site.submit("red", "job", [0, 1, 3])
     await site.expect_running_pods("red", 3)
     await site.nodes.finish(site.namespace("red"), "job")

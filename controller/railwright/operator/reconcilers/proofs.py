@@ -75,6 +75,7 @@ class Proofs:
         self._qos = QosReader(planner.topology.fabric.spec.classes)
         self._across: dict[str, list[Finding]] | None = None
         self._is_across_due, self._across_rests_until = False, 0.0
+        self._has_unread = False
         self._worked = 0.0
         """The seconds that `_in_stages` has worked, without those that it has waited."""
 
@@ -116,6 +117,8 @@ class Proofs:
         if switch in self._unsettled:
             return Waiting(Reason.PROGRESSING, "its rules are still changing")
         if self._across is None:
+            if not self._has_unread:
+                return None  # The result is near, and each status that is written is costly.
             message = "its links are checked once every switch has been read"
             return Waiting(Reason.SWITCH_UNREAD, message)
         return _PROVED
@@ -132,6 +135,7 @@ class Proofs:
         views = self._planner.views
         due, self._due = sorted(self._due & views.keys()), set()
         before = {name: self.condition(name) for name in due}
+        self._has_unread = not all(view.was_read for view in views.values())
         try:
             await self._check_switches([name for name in due if views[name].was_read])
             await self._check_across()
