@@ -49,3 +49,22 @@ async def test_annotations_pass_to_the_next_holder_unless_one_between_ignored_th
     await first.acquire()
     annotations = (await kube.get(LEASE, "one", namespace))["metadata"]["annotations"]
     assert (NOTE in annotations, annotations["theirs"]) == (False, "kept")
+
+
+async def test_a_late_renewal_counts_as_a_lapse_and_a_timely_one_does_not(kube, namespace, leases):
+    async def lapses_at_renewal(name, duration):
+        lease = Leadership(kube, namespace, name, "a", duration=duration)
+        await lease.acquire()
+        await until(lambda: leases.get(name))
+        await leases.until(lambda: duration > 1 or not leases.renewed(name))
+        before, renewal = leases.lapses, {"renewTime": "2030-01-01T00:00:00.000000Z"}
+        await kube.patch(LEASE, name, {"spec": renewal}, namespace)
+        await until(lambda: leases.get(name).renew_time == renewal["renewTime"])
+        return leases.lapses - before
+
+    async with running(leases.watch.run()):
+        await leases.watch.synced.wait()
+        assert [await lapses_at_renewal("late", 1), await lapses_at_renewal("timely", 600)] == [
+            1,
+            0,
+        ]

@@ -234,3 +234,17 @@ async def test_a_job_that_follows_its_tenants_deletion_at_once_gets_no_port_of_i
     (intent,) = await site.expect_intents("blue", {"late": ([0, 3], "NoTenant")})
     await site.expect_running_pods("blue", 2)
     assert (intent["status"]["owner"], site.owners("leaf-0-0")) == ("_none", set())
+
+
+async def test_a_job_that_came_too_late_does_not_keep_its_tenant_from_going(site, monkeypatch):
+    await site.running()
+    await site.submit("blue", "first", [0], gpus=4)
+    await site.expect_running_pods("blue", 1)
+    monkeypatch.setattr(store, "QUIET_SECONDS", 3)
+    await site.kube.delete(API_KINDS["Tenant"], "blue")
+    await site.submit("blue", "late", [0], gpus=4)
+    await site.expect_intents("blue", {"first": ([0], "Isolated"), "late": ([0], "TenantDeleted")})
+    await site.nodes.finish(site.namespace("blue"), "first")
+    await site.expect_intents("blue", {"late": ([0], "NoTenant")})
+    await site.expect_running_pods("blue", 1)
+    assert site.owners("leaf-0-0") == set()

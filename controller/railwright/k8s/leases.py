@@ -47,6 +47,8 @@ class Leases:
         self._poll_seconds = poll_seconds
         self._seen: dict[str, _Seen] = {}
         self._changed = asyncio.Event()
+        self.lapses = 0
+        """How often a Lease was renewed after it had seemed to run out, which a poll can miss."""
 
     def get(self, name: str) -> Lease | None:
         return self._seen[name].lease if name in self._seen else None
@@ -81,6 +83,7 @@ class Leases:
     def _on_change(self, old: Lease | None, new: Lease | None) -> None:
         now = monotonic()
         if new:
+            self.lapses += not self.renewed(new.name)
             self._seen[new.name] = _Seen(new, now, now if self.watch.synced.is_set() else -math.inf)
         # Deleting a Lease does not stop its holder, so it counts until it would have expired.
         present = {lease.name for lease in self.watch.items.values()}

@@ -108,7 +108,8 @@ class FabricController(ShardController):
         while True:
             whole = self.planner.topology.whole
             agreements = [*map(shard.agreement_of, shard.other_planes(whole))]
-            now = agreements, shard.unled_planes(whole), shard.dissenters(shard.layout)
+            dissenters = shard.dissenters(shard.layout)
+            now = agreements, shard.unled_planes(whole), dissenters, shard.leases.lapses
             if now != before:
                 before = now
                 self._gate.reconsider()

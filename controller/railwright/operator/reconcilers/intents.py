@@ -178,6 +178,8 @@ class Intents(ABC):
             self._forget(key)
             return None
         whole = claims.claim_of(key)
+        if self._is_too_late(intent) and not self.members.may_have_run(intent):
+            return None  # Its claim would keep an ended job's rules, and so its Tenant, from going.
         claim = whole and self._own_part(intent, whole)
         was_released = is_new and intent.is_ready
         if was_released and claim and claim.ports <= claims.inventory.held_ports(intent):
@@ -221,7 +223,7 @@ class Intents(ABC):
                 had = known.ports if known else ()
                 ports = frozenset(p for p in ports if p.switch not in leaving or p in had)
             record = Record(record.owner, ports) if ports else None
-        if is_too_late := self._is_too_late(intent, record):
+        if is_too_late := self._is_too_late(intent):
             record = None
         kept = known.ports & record.ports if known and record else None
         self.claims.set_record(key, Record(known.owner, kept) if known and kept else None)
@@ -285,10 +287,12 @@ class Intents(ABC):
         if key in self._waiters:  # Any other switch can change why it waits.
             self.work.add_after(key, LONGEST_SECONDS, Rank.ROUTINE)
 
-    def _is_too_late(self, intent: FabricIntent, record: Record | None) -> bool:
-        """Whether these would be its first ports, under a Tenant whose deletion will not wait."""
+    def _is_too_late(self, intent: FabricIntent) -> bool:
+        """Whether it wants its first ports, under a Tenant whose deletion will not wait."""
         tenant = self.claims.inventory.tenants.get(intent.metadata.namespace or "")
-        if not (record and tenant) or intent.status.holdings:
+        claim = self.claims.claim_of(intent.ref.key)
+        wants_ports = claim and claim.ports and self.claims.whole.writable
+        if not (wants_ports and tenant) or intent.status.holdings:
             return False
         stored = self.store.objects.get(tenant.ref)
         return not stored or stored.deleting

@@ -50,6 +50,10 @@ class MemberConditions:
         """Intents whose condition was overridden. Any event from a switch reconciles them again."""
         self._intrusions = Intrusions(self.store, self.workloads, self.planner)
 
+    def may_have_run(self, intent: FabricIntent) -> bool:
+        pods = (self.workloads.pods.get(uid) for m in intent.spec.members for uid in m.pods)
+        return any(pod and pod.may_have_run for pod in pods)
+
     def unstarted_ports(self, intent: FabricIntent) -> frozenset[PortId]:
         """Returns the ports of nodes on which the intent's pods have all ended or never started."""
 
