@@ -6,6 +6,7 @@ import pytest
 
 from railwright.k8s import kinds
 from railwright.k8s.store import API_KINDS, INTENT
+from railwright.operator.shards.shard import Shard
 from railwright.operator.sources.pods import WAITING_PREFIX
 from tests.operator.shards.split import in_planes
 from tests.operator.site import condition, eventually
@@ -208,3 +209,22 @@ async def test_an_ended_job_stays_while_a_lost_leaf_of_another_plane_may_have_it
     fenced = {"metadata": {"name": "leaf-0-1"}, "spec": switch["spec"] | {"state": "Fenced"}}
     await site.kube.create(API_KINDS["Switch"], fenced)
     await site.expect_intents("red", {})
+
+
+async def test_a_plane_that_is_behind_gives_no_job_to_a_tenant_that_has_gone(
+    site, split, monkeypatch
+):
+    await split.running()
+
+    async def recorded_owners():
+        statuses = (intent.get("status", {}) for intent in await site.intents("blue"))
+        return [status["owner"] for status in statuses if status.get("holdings")]
+
+    with monkeypatch.context() as behind:
+        behind.setattr(Shard, "is_led_with", lambda *_: False)  # So it takes no edit.
+        await site.kube.delete(API_KINDS["Tenant"], "blue")
+        await site.submit("blue", "late", [0, 3])
+        await eventually(recorded_owners, ["_none"])
+        await split.two_reads_of_each_switch()
+        assert await recorded_owners() == ["_none"]
+    await site.expect_running_pods("blue", 2)

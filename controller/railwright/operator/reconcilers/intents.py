@@ -224,7 +224,7 @@ class Intents(ABC):
                 ports = frozenset(p for p in ports if p.switch not in leaving or p in had)
             record = Record(record.owner, ports) if ports else None
         if is_too_late := self._is_too_late(intent):
-            record = None
+            record = known
         kept = known.ports & record.ports if known and record else None
         self.claims.set_record(key, Record(known.owner, kept) if known and kept else None)
         ready = self._condition(key, record)
@@ -292,10 +292,12 @@ class Intents(ABC):
         tenant = self.claims.inventory.tenants.get(intent.metadata.namespace or "")
         claim = self.claims.claim_of(intent.ref.key)
         wants_ports = claim and claim.ports and self.claims.whole.writable
-        if not (wants_ports and tenant) or intent.status.holdings:
+        if not (wants_ports and tenant):
             return False
-        stored = self.store.objects.get(tenant.ref)
-        return not stored or stored.deleting
+        if stored := self.store.objects.get(tenant.ref):
+            return stored.deleting and not intent.status.holdings
+        # Another plane may already have recorded its ports as those of no Tenant.
+        return not intent.status.holdings or intent.status.owner == NO_OWNER
 
     def _leaving_switches(self, record: Record | None, known: Record | None) -> list[str]:
         """Returns deleted Switches with new ports in `record`, whose revocation would go unseen."""
