@@ -1,7 +1,6 @@
 """Measures Railwright at scale, prints a table and writes JSON. See docs/performance.md."""
 
 import argparse
-import asyncio
 import inspect
 import json
 import os
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.scale.progress import progress
+from railwright.sonic import event_loop
 
 MEASURES = (
     "startup",
@@ -58,6 +58,7 @@ def main():
     options, sizes = _parse()
     # So that the servers are stopped, as after Ctrl-C.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job's is ignored.
     report = {"machine": _machine(), "sizes": sizes._asdict(), "figures": [], "failed": []}
     print(report["machine"])
 
@@ -112,7 +113,7 @@ def _each(figures, record):
                 record(figure)
 
     if inspect.isasyncgen(figures):
-        asyncio.run(follow())
+        event_loop.run(follow())
     else:
         for figure in figures:
             record(figure)

@@ -16,7 +16,7 @@ async def measure(site):
     """Leaves the operator stopped."""
     await site.stop()
     began, cpu = perf_counter(), site.cpu_seconds()
-    calls = await site.start()
+    calls = await site.start(pause=0.5)
     ready, cpu = perf_counter() - began, site.cpu_since(cpu)
     yield Figure("Restart, to every switch Converged", ready, "s")
     for figure in by_process("CPU for the restart", cpu, "s"):

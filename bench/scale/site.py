@@ -56,14 +56,14 @@ class Site:
     def spec_of(self, switch):
         return json.loads(self.switches[switch])["spec"]
 
-    async def start(self):
+    async def start(self, pause=None):
         """Starts the replicas, and returns their calls once every switch is Converged."""
         await self.twins(twins.record)
         for replica in self.replicas:
             replica.start()
         # Asking the switches first spares the operator most scrapes.
         await self._until_all(lambda: self.twins(twins.count_called), "read", 0.1)
-        await self.converged()
+        await self.converged(pause)
         return await self.twins(twins.recorded)
 
     async def serving(self):
@@ -74,13 +74,13 @@ class Site:
     async def stop(self):
         await asyncio.gather(*(replica.stop() for replica in self.replicas))
 
-    async def converged(self):
+    async def converged(self, pause=None):
         """Goes by the metrics, since a Switch's status may be an earlier process's."""
 
         async def count_converged():
             return sum(await self.metric("switches", reason="Converged"))
 
-        pause = max(0.2, len(self.switches) / _SWITCHES_SCRAPED_PER_SECOND)
+        pause = pause or max(0.2, len(self.switches) / _SWITCHES_SCRAPED_PER_SECOND)
         await self._until_all(count_converged, "Converged", pause)
 
     async def at_rest(self):

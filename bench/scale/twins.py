@@ -18,6 +18,7 @@ from railwright.lab.twin.config import diff
 from railwright.lab.twin.gnmi.service import Service
 from railwright.lab.twin_fabric.boot import manifests_for, mutual_tls, plug_in, twin_of
 from railwright.planner.render import render
+from railwright.sonic.event_loop import EventLoop
 from railwright.topology.inputs import from_files
 from railwright.topology.locality import Locality
 
@@ -43,7 +44,7 @@ async def twins_apart():
 
 def _on_the_loop(work, *arguments):
     if not _here.loop:
-        _here.loop = asyncio.new_event_loop()
+        _here.loop = EventLoop()
         threading.Thread(target=_here.loop.run_forever, daemon=True).start()
     return asyncio.run_coroutine_threadsafe(work(*arguments), _here.loop).result()
 

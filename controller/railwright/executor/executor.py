@@ -19,9 +19,6 @@ from railwright.executor.state_store import StateStore
 from railwright.executor.writer import Writer
 from railwright.planner.planner import Planner
 
-_READS_AT_ONCE = 64
-"""More would queue their answers ahead of the keepalives', and switches would seem silent."""
-
 
 def token_from_clock() -> int:
     """Returns a Planner's `first_token`: a fencing token above any that an earlier writer used."""
@@ -61,7 +58,7 @@ class Executor:
             self.wake,
             self._check_partners,
             on_idle=self._went_idle.set,
-            reads=asyncio.Semaphore(_READS_AT_ONCE),
+            reads=asyncio.Semaphore(CONCURRENT_READS),
             retries=asyncio.Semaphore(CONCURRENT_READS),
             turn=asyncio.Lock(),
             by=by,

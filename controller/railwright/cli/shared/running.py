@@ -18,6 +18,7 @@ from railwright.cli.shared.command import Command
 from railwright.cli.shared.output import err, print_json, warn
 from railwright.common.errors import UserError
 from railwright.common.text import counted
+from railwright.sonic import event_loop
 
 
 def run(command: Command) -> None:
@@ -48,7 +49,7 @@ def _succeeds(command: Command) -> bool:
 
     try:
         try:
-            succeeded = asyncio.run(main())
+            succeeded = event_loop.run(main())
         except (KeyboardInterrupt, asyncio.CancelledError):
             succeeded = command.runs_until_stopped
     except* (UserError, OSError) as errors:
