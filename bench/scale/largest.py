@@ -8,18 +8,18 @@ from bench.scale.testbed import running_site
 
 
 async def measure(scratch, sizes):
-    usual = live.measured.get(gate.GATE_TIME) or await _usual_gate_time(scratch, sizes)
-    yield Figure(f"Gate time among {sizes.usual:,} GPUs", usual, "s")
     async with running_site(scratch, sizes.largest, seeded=True) as site:
         for figure in await live.first_start(site):
             yield figure
         figures, starts = await gate.timed_starts(site, live.job_nodes(site, sizes))
         for figure in figures:
             yield figure
-        ratio = median(start.seconds for start in starts) / usual
-        yield Figure(f"Gate time, {sizes.largest:,} GPUs against {sizes.usual:,}", ratio, "x", 1.5)
         for figure in await idle.measure(site):
             yield figure
+    usual = live.measured.get(gate.GATE_TIME) or await _usual_gate_time(scratch, sizes)
+    yield Figure(f"Gate time among {sizes.usual:,} GPUs", usual, "s")
+    ratio = median(start.seconds for start in starts) / usual
+    yield Figure(f"Gate time, {sizes.largest:,} GPUs against {sizes.usual:,}", ratio, "x", 1.5)
 
 
 async def _usual_gate_time(scratch, sizes):

@@ -23,10 +23,10 @@ from railwright.topology.locality import LABEL_DOMAIN
 BACKGROUND = "running-"
 """The start of the names of the intents that fill half of the nodes."""
 OPERATOR = "operator"
-_TIMEOUT_SECONDS = 900
+_TIMEOUT_SECONDS = 1800
 _PROGRESS_SECONDS = 15
 _LEAST_FREE_MEGABYTES = 1000
-_SWITCHES_SCRAPED_PER_SECOND = 200
+_SWITCHES_SCRAPED_PER_SECOND = 400
 """A scrape costs the operator CPU for each switch, so a larger fabric is asked less often."""
 
 
