@@ -16,7 +16,6 @@ from bench.scale.site import OPERATOR, by_process
 from railwright.k8s.kinds import POD
 
 RUNS = 5
-GATE_TIME = "Gate time"
 _TENANT = TENANTS[0]
 
 
@@ -112,7 +111,7 @@ async def timed_starts(site, nodes):
     admission = median(start.admission_cpu_seconds for start in starts)
     figures = [
         Figure("Gate time of the first job after convergence", first.seconds, "s"),
-        Figure(GATE_TIME, median(start.seconds for start in starts), "s"),
+        Figure("Gate time", median(start.seconds for start in starts), "s"),
         *by_process("CPU from binding to release", cpu, "s"),
         Figure("Operator's CPU before that, from the Job's creation", admission, "s"),
     ]

@@ -16,14 +16,15 @@ async def measure(scratch, sizes):
             yield figure
         for figure in await idle.measure(site):
             yield figure
-    usual = live.measured.get(gate.GATE_TIME) or await _usual_gate_time(scratch, sizes)
+    usual = await _usual_gate_time(scratch, sizes)
     yield Figure(f"Gate time among {sizes.usual:,} GPUs", usual, "s")
     ratio = median(start.seconds for start in starts) / usual
     yield Figure(f"Gate time, {sizes.largest:,} GPUs against {sizes.usual:,}", ratio, "x", 1.5)
 
 
 async def _usual_gate_time(scratch, sizes):
-    async with running_site(scratch, sizes.usual) as site:
+    """Its site is seeded too, so that the two differ only in size."""
+    async with running_site(scratch, sizes.usual, seeded=True) as site:
         await site.serving()
         _, starts = await gate.timed_starts(site, live.job_nodes(site, sizes))
     return median(start.seconds for start in starts)

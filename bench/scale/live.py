@@ -8,14 +8,10 @@ from bench.scale.figures import Figure
 from bench.scale.site import OPERATOR
 from bench.scale.testbed import running_site
 
-measured = {}
-"""The value of each figure so far, by its name, for `largest` to compare with."""
-
 
 async def measure(scratch, sizes):
     async with running_site(scratch, sizes.usual) as site:
         async for figure in _parts(site, sizes):
-            measured[figure.name] = figure.value
             yield figure
 
 

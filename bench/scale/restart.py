@@ -42,6 +42,7 @@ async def _reading_seconds(site, calls):
             await asyncio.gather(*sent, return_exceptions=True)
 
         began = perf_counter()
-        await asyncio.gather(*map(site.client.list, (*API_KINDS.values(), NODE, SECRET)))
+        ledgers = site.client.list(SECRET, fields="type=railwright.dev/ledger")
+        await asyncio.gather(ledgers, *map(site.client.list, (*API_KINDS.values(), NODE.metadata)))
         await map_bounded(read, gets)
         return perf_counter() - began

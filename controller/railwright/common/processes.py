@@ -31,6 +31,10 @@ _CGROUP = Path("/sys/fs/cgroup")
 _QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
 
 
+class WorkerEnded(UserError):
+    """A worker process died, through no fault of the input."""
+
+
 def parallel_map(
     function: Callable[[Item], Result], items: Sequence[Item], *, batch: int
 ) -> Iterator[Result]:
@@ -130,7 +134,7 @@ class _Batch:
             self._pickled = self.pipe.recv_bytes()
         except (EOFError, OSError):
             self._process.join()
-            raise UserError(_why_it_ended(self._process.exitcode or 0)) from None
+            raise WorkerEnded(_why_it_ended(self._process.exitcode or 0)) from None
         finally:
             self.stop()
 
@@ -150,6 +154,7 @@ class _Batch:
 
 def _why_it_ended(code: int) -> str:
     if code == -signal.SIGKILL:
-        return "a worker process was killed, probably for lack of memory; allow more, or fewer CPUs"
+        hint = "allow more memory, or use fewer CPUs"
+        return f"a worker process was killed, probably for lack of memory; {hint}"
     how = f"signal {-code}" if code < 0 else f"status {code}"
     return f"a worker process ended with {how} before it had finished; run the command again"

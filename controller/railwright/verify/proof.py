@@ -83,7 +83,7 @@ def verify(
     acl_status: Mapping[str, Mapping[str, str]] | None = None,
     neighbours: Mapping[str, NeighbourEntries] | None = None,
     facts: Mapping[str, Facts] | None = None,
-    on_checked: Callable[[], None] = lambda: None,
+    on_checked: Callable[[int], None] = lambda _: None,
 ) -> Proof:
     """Checks a fabric. With STATE_DB's `acl_status`, a deny rule that failed counts as absent.
 
@@ -92,6 +92,7 @@ def verify(
 
     No configuration is kept, so `configs` may make each on demand, in a worker process. A switch
     is first checked as if no other misplaced a tenant's address, and again if that may matter.
+    `on_checked` is called after each check, with the number of switches that are newly checked.
     """
     owners = owners_of(topology, ((claim.owner, claim.ports) for claim in claims.values()))
     allocations, reader = Allocations(topology, owners, {}), QosReader(topology.fabric.spec.classes)
@@ -115,7 +116,7 @@ def verify(
     allocations.compute_all()
     for name, result in _on_each(topology, check, [*configs]):
         checked[name] = result
-        on_checked()
+        on_checked(1)
     allocations = Allocations(topology, owners, {name: own.places for name, own in checked.items()})
     placement = allocations.placement
     failed = {name for name, own in checked.items() if own.isolation.findings}
@@ -123,6 +124,7 @@ def verify(
         allocations.compute_all()
         for name, isolation in _on_each(topology, lambda n: prove_switch(subject(n)), again):
             checked[name] = checked[name]._replace(isolation=isolation)
+            on_checked(0)
     return _joined(topology, allocations, checked, neighbours)
 
 

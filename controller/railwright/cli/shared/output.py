@@ -39,7 +39,7 @@ def print_json(document: Any) -> None:
 @contextmanager
 def progress(
     label: str, total: int | None = None, *, forks: bool = False
-) -> Iterator[Callable[[], None]]:
+) -> Iterator[Callable[..., None]]:
     """Shows a progress bar, if on a terminal. Yields a function that advances it by one step.
 
     A thread animates the bar, and would keep work that `forks` on one core. The bar of such work
@@ -48,11 +48,13 @@ def progress(
     columns = [TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()]
     if total is not None:
         columns.insert(2, MofNCompleteColumn())
+    elif forks:
+        del columns[1:]  # With no steps, they would never move.
     drawn = monotonic()
 
-    def step() -> None:
+    def step(count: int = 1) -> None:
         nonlocal drawn
-        bar.advance(task)
+        bar.advance(task, count)
         if forks and monotonic() - drawn > _REDRAW_SECONDS:
             _stop_if_interrupted()
             bar.refresh()

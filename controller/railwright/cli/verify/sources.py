@@ -12,6 +12,7 @@ from railwright.cli.shared.config_folder import check_folder, read_folder
 from railwright.cli.shared.output import progress
 from railwright.common.errors import UserError
 from railwright.common.on_demand import OnDemand
+from railwright.common.processes import WorkerEnded
 from railwright.configdb.config import Config, natural
 from railwright.configdb.invalid import blocking_errors
 from railwright.planner.model import Observed
@@ -36,6 +37,8 @@ def prove_saved(topology: Topology, claims: Mapping[str, Claim], folder: Path) -
         idle = (name for name, switch in topology.switches.items() if not switch.spec.forwards)
         read_folder(folder, topology, idle)
         return _prove(topology, claims, read)
+    except WorkerEnded:
+        raise
     except UserError:
         check_folder(folder, topology)  # It names every bad file, not only the first.
         raise

@@ -36,6 +36,8 @@ _STILL_OPEN = {
 
 
 _PAUSE_SECONDS = 0.3
+_SWITCHES_SUMMED_PER_SECOND = 2000
+"""Each report visits every switch, so a larger fabric is reported less often."""
 
 
 @dataclass(eq=False)
@@ -72,6 +74,8 @@ class PlaneStatus:
 
     def topology_changed(self, inventory: Inventory) -> None:
         self._inventory = inventory
+        seconds = len(self._whole.switches) / _SWITCHES_SUMMED_PER_SECOND
+        self.work.delay = max(_PAUSE_SECONDS, seconds)
         self.outdate()
 
     async def _reconcile(self, _: None) -> None:
