@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from railwright.compiler import markers
+from railwright.executor import executor
 from railwright.executor.events import Sent
 from railwright.lab.twin import VERSIONS
 from railwright.sonic.gnmi import GnmiClient
@@ -142,3 +143,29 @@ async def test_a_rule_that_is_never_programmed_does_not_stop_the_search_for_drif
         lab.twin.load("PORT", "Ethernet0", described := port | {"description": "theirs"})
         await eventually(lambda: has_read(described))
         starting.cancel()
+
+
+async def test_a_job_waits_behind_no_other_switchs_reads(monkeypatch):
+    monkeypatch.setattr(executor, "CONCURRENT_READS", 1)
+    documents, is_stuck = clos(2, rails=1, spines=1), asyncio.Event()
+    read_config, timing = GnmiClient.read_config, replace(TIMING, reread=0.05)
+
+    async def reading(client):
+        if client.management.port == lab.server.ports["spine-0"]:
+            is_stuck.set()
+            await asyncio.Event().wait()
+        return await read_config(client)
+
+    async def reason():
+        return release_if_ready(lab.planner, "job").reason
+
+    async def reasons():
+        return {*lab.reasons.values()}
+
+    async with lab_of(documents, compact(documents)) as lab, lab.applying(documents, timing=timing):
+        await eventually(reasons, {"Converged"})
+        monkeypatch.setattr(GnmiClient, "read_config", reading)
+        await asyncio.wait_for(is_stuck.wait(), 45)
+        await asyncio.sleep(timing.reread * 4)  # The leaf's routine read comes due.
+        lab.rollout.wake(lab.planner.set_claims({"job": claim(lab.planner.topology, "red", [0])}))
+        await eventually(reason, "Isolated")

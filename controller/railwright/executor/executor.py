@@ -14,10 +14,14 @@ from railwright.executor.heartbeat import Heartbeat
 from railwright.executor.ledger import Ledgers
 from railwright.executor.partner_reads import PartnerReads
 from railwright.executor.priority import NEVER_DEFER, Priority
+from railwright.executor.rate_limiter import RateLimiter
 from railwright.executor.shared import Shared, Timing
 from railwright.executor.state_store import StateStore
 from railwright.executor.writer import Writer
 from railwright.planner.planner import Planner
+
+_CATCH_UP = 1.5
+"""How many times faster than usual routine reads may go, once they have fallen behind."""
 
 
 def token_from_clock() -> int:
@@ -48,18 +52,20 @@ class Executor:
         self._went_idle = asyncio.Event()
         self._topology_changed = asyncio.Event()
         self._starting = asyncio.Semaphore(CONCURRENT_READS)
+        timing = timing or Timing()
         self._shared = Shared(
             planner,
             connections,
             state_store,
             Ledgers(state_store),
-            timing or Timing(),
+            timing,
             emit,
             self.wake,
             self._check_partners,
             on_idle=self._went_idle.set,
             reads=asyncio.Semaphore(CONCURRENT_READS),
             retries=asyncio.Semaphore(CONCURRENT_READS),
+            routine_reads=RateLimiter(_CATCH_UP * timing.most_reread / timing.reread, burst=8),
             turn=asyncio.Lock(),
             by=by,
             started=self.started,

@@ -9,6 +9,7 @@ from railwright.executor.connections import Connections
 from railwright.executor.events import Event
 from railwright.executor.ledger import Ledgers
 from railwright.executor.priority import Priority
+from railwright.executor.rate_limiter import RateLimiter
 from railwright.executor.state_store import StateStore
 from railwright.planner.planner import Planner
 
@@ -71,6 +72,7 @@ class Shared:
     reads: asyncio.Semaphore
     retries: asyncio.Semaphore
     """For switches whose last read failed, so that waiting for them holds up no other read."""
+    routine_reads: RateLimiter
     turn: asyncio.Lock
     """Lets one answer be processed in each turn of the event loop, so the Lease renews in time."""
     by: str

@@ -7,7 +7,7 @@ whatever waited goes out together.
 import asyncio
 import math
 import random
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import replace
 from time import monotonic
 from typing import NoReturn
@@ -88,10 +88,11 @@ class Writer:
                 await self.read()
             elif change := self._due():
                 await self._write(change)
-            elif monotonic() >= self._read_at and self._may_put_off_read():
-                self._read_at = monotonic() + random.uniform(1, 3)
             elif monotonic() >= self._read_at:
-                await self.read(whole=False)
+                if seconds := self._seconds_to_put_off_read():
+                    self._read_at = monotonic() + seconds
+                else:
+                    await self.read(whole=False)
             elif neighbours := self._neighbours_to_clear():
                 if await self._clearer.clear_first(neighbours):
                     self._programming_since = None
@@ -100,9 +101,14 @@ class Writer:
             else:
                 await self._wait_for_work()
 
-    def _may_put_off_read(self) -> bool:
-        is_routine = self._read_at >= self._facts_at > 0 and self._programming_since is None
-        return is_routine and self._shared.priority.seconds_to_defer(self._facts_at) > 0
+    def _seconds_to_put_off_read(self) -> float:
+        """A routine read joins no queue, since the switch could send no job's Set meanwhile."""
+        shared, pause = self._shared, random.uniform(1, 3)
+        if not (self._read_at >= self._facts_at > 0 and self._programming_since is None):
+            return 0
+        if shared.priority.seconds_to_defer(self._facts_at):
+            return pause
+        return shared.routine_reads.when(self.switch) or (pause if shared.reads.locked() else 0)
 
     def _neighbours_to_clear(self) -> list[str]:
         planner = self._shared.planner
@@ -233,7 +239,7 @@ class Writer:
 
         before = known()
         async with self._lock:
-            await self._read(None if whole else self._expected())
+            await self._read(None if whole else self._expected(), self._read_limit(whole=whole))
         self._has_just_read = self._shared.started.is_set()
         self.tried.set()
         self._shared.emit(Read(self.switch, view.read_error, changed=known() != before))
@@ -248,13 +254,21 @@ class Writer:
         config = edited(view.config, view.flight.edits) if view.flight else view.config
         return Expected(config, self._job_tables)
 
-    async def _read(self, expected: Expected | None) -> None:
+    def _read_limit(self, *, whole: bool) -> AbstractAsyncContextManager[None]:
+        """Like a job's Set, the reads that confirm it wait for no other switch."""
+        if self._failed_reads:
+            return self._shared.retries
+        return nullcontext() if self._job_tables and not whole else self._shared.reads
+
+    async def _read(
+        self, expected: Expected | None, limit: AbstractAsyncContextManager[None]
+    ) -> None:
         shared, timing = self._shared, self._shared.timing
         ask_facts = not expected and monotonic() >= self._facts_at
         saved, self._must_read = None, False
         try:
             async with self._lock.exchange():
-                async with shared.retries if self._failed_reads else shared.reads:
+                async with limit:
                     originals, saved = await self.records.load()
                     wants_facts = ask_facts or self._may_be_starting
                     seen = await read_switch(

@@ -7,10 +7,11 @@ from railwright.api.base import Ref
 from railwright.api.reasons import CONVERGING, DRIFT, Reason
 from railwright.common.text import listed
 from railwright.executor.priority import Priority, Rank
+from railwright.executor.rate_limiter import RateLimiter
 from railwright.hosts.leaves import Leaves
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import Store, Stored
-from railwright.k8s.work_queue import RateLimiter, WorkQueue
+from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.metrics import Reading
 from railwright.operator.reconcilers.proofs import Proofs
 from railwright.operator.status import publish, record_event, refused_for

@@ -1,36 +1,13 @@
-"""Which writes of a Switch's status may wait, and for how long."""
+"""Which writes of a Switch's status may wait."""
 
 from types import SimpleNamespace
 
 import pytest
 
-from railwright.k8s import work_queue
 from railwright.operator.reconcilers.switches import _is_routine
 from railwright.planner.model import Ready, Refused, Waiting
 
 CONVERGED, HEARD = Ready("Converged", ""), Ready("NoMiscabling", "4 confirmed")
-
-
-def test_after_a_burst_turns_are_spaced_and_asking_again_keeps_a_place(monkeypatch):
-    now = 100
-    monkeypatch.setattr(work_queue, "monotonic", lambda: now)
-    ask = work_queue.RateLimiter(per_second=1, burst=2).when
-    assert [*map(ask, "abcdc")] == [0, 0, 1, 2, 1]
-    now = 101
-    assert [*map(ask, "dcc")] == [1, 0, 2]
-    now = 200
-    assert [*map(ask, "xyz")] == [0, 0, 1]
-
-
-def test_a_turn_that_was_not_needed_is_no_free_pass(monkeypatch):
-    now = 100
-    monkeypatch.setattr(work_queue, "monotonic", lambda: now)
-    turns = work_queue.RateLimiter(per_second=1, burst=1)
-    assert [*map(turns.when, "abc")] == [0, 1, 2]
-    now = 101
-    turns.forget("b")
-    turns.forget("c")
-    assert [*map(turns.when, "bc")] == [2, 1]
 
 
 def shown(reason="Converged", status="True", generation=1):
