@@ -94,7 +94,7 @@ def test_a_killed_worker_is_an_error_and_not_a_missing_result():
         except UserError as error:
             print(error, multiprocessing.active_children())
     """
-    assert run(scenario).endswith("probably for lack of memory; allow more, or fewer CPUs []")
+    assert run(scenario).endswith("allow more memory, or use fewer CPUs []")
 
 
 def test_only_a_few_batches_run_ahead_of_a_slow_one():

@@ -248,3 +248,17 @@ async def test_a_job_that_came_too_late_does_not_keep_its_tenant_from_going(site
     await site.expect_intents("blue", {"late": ([0], "NoTenant")})
     await site.expect_running_pods("blue", 1)
     assert site.owners("leaf-0-0") == set()
+
+
+async def test_a_job_that_came_too_late_does_not_keep_its_switch_from_going(site):
+    await site.running()
+    await site.submit("blue", "first", [0], gpus=4)
+    await site.expect_running_pods("blue", 1)
+    await site.kube.delete(API_KINDS["Switch"], "leaf-0-0")
+    await site.two_reads_of_each_switch()
+    await site.submit("blue", "late", [0], gpus=4)
+    await site.expect_intents("blue", {"first": ([0], "Isolated"), "late": ([0], "SwitchDeleted")})
+    await site.expect_running_pods("blue", 1)
+    await site.nodes.finish(site.namespace("blue"), "first")
+    await eventually(lambda: site.get("Switch", "leaf-0-0"), None)
+    assert site.owners("leaf-0-0") == set()

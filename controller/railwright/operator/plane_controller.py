@@ -54,7 +54,10 @@ class PlaneController(ShardController):
         shard = self.shard
         while True:
             await shard.leases.changed()
-            if not shard.is_led_with(shard.layout, self.planner.goal.spared):
+            if not self._acted_on or shard.is_led_with(shard.layout, self.planner.goal.spared):
+                continue
+            spared = recorded_spared_owners(shard.fabric, self._store)
+            if shard.is_led_with(shard.layout_of(self._acted_on), spared):
                 self._outdated.set()
 
     async def _prepare(self, inventory: Inventory, edit: FabricEdit) -> frozenset[str] | None:

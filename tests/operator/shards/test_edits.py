@@ -7,11 +7,13 @@ import pytest
 from railwright.executor.events import BatchEnded, BatchStarted
 from railwright.k8s.names import REPLICA_PREFIX
 from railwright.k8s.store import Store
+from railwright.operator.reconcilers.switches import Switches
 from tests.cli.conftest import command
 from tests.fabrics import isolation_rules
 from tests.operator.commands import quick_commands
 from tests.operator.shards.split import in_planes
 from tests.operator.site import eventually
+from tests.operator.test_job_costs import spy
 from tests.operator.test_rollout import approve, flaps, set_classes, weights
 from tests.operator.test_uninstall import leftovers
 
@@ -172,3 +174,17 @@ async def test_a_failed_check_stays_due_until_its_pause_is_in_the_status(split, 
     await split.two_reads_of_each_switch()
     changed = (t for t in site.twins.values() if t.config["SCHEDULER"]["RW_Q3"]["weight"] == "60")
     assert len([*changed]) == 1
+
+
+async def test_each_leader_takes_an_edit_once_and_knows_what_it_changed(site, split, monkeypatch):
+    await split.running()
+
+    def is_local(inventory, part, edit):
+        return part.planes[0], edit.is_local
+
+    edits = spy(monkeypatch, Switches, "topology_changed", is_local)
+    await site.patch("Switch", "leaf-0-0", {"mode": "Enforce"})
+    await site.expect("Switch", "leaf-0-0", "Converged")
+    await split.expect_converged()
+    await split.two_reads_of_each_switch()
+    assert sorted(edits) == [(0, True), (1, True)]

@@ -211,8 +211,9 @@ async def test_an_ended_job_stays_while_a_lost_leaf_of_another_plane_may_have_it
     await site.expect_intents("red", {})
 
 
-async def test_a_plane_that_is_behind_gives_no_job_to_a_tenant_that_has_gone(
-    site, split, monkeypatch
+@pytest.mark.parametrize("is_deleted", [True, False])
+async def test_a_plane_that_is_behind_gives_no_job_to_its_former_tenant(
+    is_deleted, site, split, monkeypatch
 ):
     await split.running()
 
@@ -222,7 +223,12 @@ async def test_a_plane_that_is_behind_gives_no_job_to_a_tenant_that_has_gone(
 
     with monkeypatch.context() as behind:
         behind.setattr(Shard, "is_led_with", lambda *_: False)  # So it takes no edit.
-        await site.kube.delete(API_KINDS["Tenant"], "blue")
+        if is_deleted:
+            await site.kube.delete(API_KINDS["Tenant"], "blue")
+        else:
+            await site.patch("Tenant", "blue", {"namespaces": ["elsewhere"]})
+            await site.expect("Tenant", "blue", "Valid")
+            await split.two_reads_of_each_switch()
         await site.submit("blue", "late", [0, 3])
         await eventually(recorded_owners, ["_none"])
         await split.two_reads_of_each_switch()

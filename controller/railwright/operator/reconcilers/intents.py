@@ -6,7 +6,7 @@ What goes in an intent's status is up to a subclass: `intent_status` for the fab
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import monotonic
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ from railwright.planner.model import Condition, Ready, Record, Refused, Waiting
 from railwright.planner.ports.records import to_record
 from railwright.planner.status import awaited, tuned
 from railwright.planner.status.health import ISOLATION_OPEN
+from railwright.topology.cabling import PortId
 from railwright.topology.claims import Claim
 from railwright.topology.edit import FabricEdit
 from railwright.topology.inventory import Inventory
@@ -33,6 +34,7 @@ from railwright.topology.owners import NO_OWNER
 
 RECHECK_SECONDS = 1.0
 """How often an intent looks at news that cannot end its wait, but may free some of its pods."""
+_TENANT_DELETED = Refused(Reason.TENANT_DELETED, "its Tenant is being deleted, and gets no new job")
 
 
 class Outcome(NamedTuple):
@@ -178,13 +180,21 @@ class Intents(ABC):
             self._forget(key)
             return None
         whole = claims.claim_of(key)
-        if self._is_too_late(intent) and not self.members.may_have_run(intent):
-            return None  # Its claim would keep an ended job's rules, and so its Tenant, from going.
         claim = whole and self._own_part(intent, whole)
+        if claim and (refused := self._refused_ports(intent, claim)):
+            # A claim on them would keep an ended job's rules, and so hold up the deletion.
+            return replace(claim, ports=claim.ports - refused) if claim.ports - refused else None
         was_released = is_new and intent.is_ready
         if was_released and claim and claim.ports <= claims.inventory.held_ports(intent):
             self.planner.mark_released(key, claim)
         return claim
+
+    def _refused_ports(self, intent: FabricIntent, claim: Claim) -> frozenset[PortId]:
+        """Returns the ports that a deletion keeps from an intent on which nothing has yet run."""
+        key, records = intent.ref.key, self.planner.allocator.references.records
+        ports = self._new_on_deleted_switches(self._wanted_ports(key, None), records.get(key))
+        ports = claim.ports if self._is_too_late(intent) else ports
+        return frozenset() if not ports or self.members.may_have_run(intent) else ports
 
     def _forget(self, key: str) -> None:
         self._waiters.discard(key)
@@ -216,25 +226,23 @@ class Intents(ABC):
         # ports before the status is written, and of added ports afterwards.
         record = to_record(key, planner.allocator)
         known = planner.allocator.references.records.get(key)
-        leaving = self._leaving_switches(record, known)
+        refused = self._new_on_deleted_switches(self._wanted_ports(key, record), known)
+        leaving = sorted({port.switch for port in refused})
         if record:
-            ports = self.claims.own(record.ports)
-            if leaving:
-                had = known.ports if known else ()
-                ports = frozenset(p for p in ports if p.switch not in leaving or p in had)
+            ports = self.claims.own(record.ports) - refused
             record = Record(record.owner, ports) if ports else None
         if is_too_late := self._is_too_late(intent):
-            record = known
+            record = None
         kept = known.ports & record.ports if known and record else None
         self.claims.set_record(key, Record(known.owner, kept) if known and kept else None)
-        ready = self._condition(key, record)
-        if leaving:
+        ready: Condition | None
+        if is_too_late:
+            ready = _TENANT_DELETED
+        elif leaving:
             message = f"{listed(leaving)} is being deleted, and takes no new job"
             ready = Refused(Reason.SWITCH_DELETED, message)
-        if is_too_late:
-            ready = Refused(
-                Reason.TENANT_DELETED, "its Tenant is being deleted, and gets no new job"
-            )
+        else:
+            ready = self._condition(key, record)
         claim = planner.allocator.claims.get(key)
         is_valid = bool(claim) and not (
             leaving or is_too_late or self.claims.resolved[key].resolution.errors
@@ -292,18 +300,25 @@ class Intents(ABC):
         tenant = self.claims.inventory.tenants.get(intent.metadata.namespace or "")
         claim = self.claims.claim_of(intent.ref.key)
         wants_ports = claim and claim.ports and self.claims.whole.writable
-        if not (wants_ports and tenant):
-            return False
-        if stored := self.store.objects.get(tenant.ref):
-            return stored.deleting and not intent.status.holdings
-        # Another plane may already have recorded its ports as those of no Tenant.
-        return not intent.status.holdings or intent.status.owner == NO_OWNER
+        is_new = wants_ports and not intent.status.holdings
+        return bool(is_new and tenant and self._is_deleted(tenant.ref))
 
-    def _leaving_switches(self, record: Record | None, known: Record | None) -> list[str]:
-        """Returns deleted Switches with new ports in `record`, whose revocation would go unseen."""
-        new = record.ports - (known.ports if known else frozenset()) if record else ()
-        stored = {p.switch: self.store.objects.get(Ref("Switch", p.switch)) for p in new}
-        return sorted(name for name, switch in stored.items() if not switch or switch.deleting)
+    def _is_deleted(self, ref: Ref) -> bool:
+        return ref not in self.store.objects or self.store.objects[ref].deleting
+
+    def _wanted_ports(self, key: str, record: Record | None) -> frozenset[PortId]:
+        """A job needs all its ports. A standing claim wants only those that it was assigned."""
+        claim, ports = self.claims.claim_of(key), record.ports if record else frozenset()
+        is_job = claim and not claim.standing and self.claims.whole.writable
+        return ports | self.claims.own(claim.ports) if claim and is_job else ports
+
+    def _new_on_deleted_switches(
+        self, ports: frozenset[PortId], known: Record | None
+    ) -> frozenset[PortId]:
+        """Returns those that may not be recorded, since their revocation would go unseen."""
+        new = ports - known.ports if known else ports
+        deleted = {n for n in {port.switch for port in new} if self._is_deleted(Ref("Switch", n))}
+        return frozenset(port for port in new if port.switch in deleted) if deleted else frozenset()
 
     def _condition(self, key: str, record: Record | None) -> Condition | None:
         resolution, planner = self.claims.resolved[key].resolution, self.planner

@@ -1,4 +1,4 @@
-"""Follows each job from its release to its end: and counts its traffic in one shard.
+"""Follows each job from its release to its end, and counts its traffic in one shard.
 
 It only reads what the release path has decided, so no pod and no Set can wait for it.
 """

@@ -8,8 +8,9 @@ from railwright.api.intent import FabricIntent, Member
 from railwright.api.planes import HeldMembers, IntentPlaneStatus
 from railwright.api.port_ranges import numbers_as_ranges
 from railwright.api.reasons import Reason
+from railwright.executor.priority import Rank
 from railwright.k8s.kinds import Json
-from railwright.k8s.store import Stored
+from railwright.k8s.store import API_KINDS, Stored
 from railwright.operator.reconcilers.intents import Intents, Outcome
 from railwright.operator.reconcilers.member_conditions import ports_of
 from railwright.operator.reconcilers.runs import Runs
@@ -18,6 +19,7 @@ from railwright.operator.sources.pods import Pod
 from railwright.planner.model import Condition, Ready, Waiting
 from railwright.planner.status import tuned
 from railwright.topology.claims import Claim
+from railwright.topology.owners import NO_OWNER
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +59,12 @@ class PlaneIntents(Intents):
 
     def _has_waiting_pods(self, intent: FabricIntent) -> bool:
         return any(map(self._is_waiting, intent.spec.members))
+
+    def _recheck(self, key: str, rank: Rank) -> None:
+        if rank is Rank.RELEASE and self._listed.get(key):
+            self.work.add([key], rank)  # The news may expose a node that is about to be released.
+        else:
+            super()._recheck(key, rank)
 
     def _own_part(self, intent: FabricIntent, claim: Claim) -> Claim | None:
         """Leaves out a waiting pod's ports until the lowest of its planes has recorded its own.
@@ -105,6 +113,10 @@ class PlaneIntents(Intents):
             return True
         if not (outcome.is_changed or is_urgent) and self._defers(key):
             return False
+        was_unowned = intent.status.holdings and intent.status.owner == NO_OWNER
+        gains_a_tenant = was_unowned and recorded["owner"] not in (None, NO_OWNER)
+        if gains_a_tenant and not await self._knows_its_tenant(intent):
+            return False  # The next inventory queues it again.
         reports = [r for r in intent.status.planes if r.plane != plane] + [report]
         reports.sort(key=lambda one: one.plane)
         planes = [one.model_dump(by_alias=True, exclude_defaults=True) for one in reports]
@@ -112,6 +124,14 @@ class PlaneIntents(Intents):
             stored, {"status": recorded | {"planes": planes}}, subresource="status"
         )
         return True
+
+    async def _knows_its_tenant(self, intent: FabricIntent) -> bool:
+        """The fabric's leader takes edits first, and may have found that the job has no Tenant."""
+        if not (known := self.claims.inventory.tenants.get(intent.metadata.namespace or "")):
+            return False
+        found = await self.store.client.find(API_KINDS[known.kind], known.name)
+        now = found and (found["metadata"]["uid"], found["metadata"]["generation"])
+        return now == (known.metadata.uid, known.metadata.generation)
 
     def _differs(self, stored: Stored, fields: Json) -> bool:
         return any(stored.status.get(name) != value for name, value in fields.items())
