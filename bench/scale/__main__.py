@@ -37,7 +37,7 @@ class Sizes(NamedTuple):
     small: int = 8192
     usual: int = 16384
     largest: int = 131072
-    sharded: int = 8192
+    sharded: int = 4096
     trace: int = 600
     pace: int = 60
     parts: tuple[str, ...] = PARTS

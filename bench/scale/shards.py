@@ -1,14 +1,19 @@
-"""A fabric of four planes under one trace, served by one replica and then by four."""
+"""A fabric of four planes under one trace, served by one replica and then by four.
+
+Telemetry is off. Each replica gives it a fixed share of its core, so four would do more of it.
+"""
 
 import signal
 from statistics import median
 from typing import NamedTuple
 
 from bench.scale import churn, usage
+from bench.scale.fabrics import FABRIC
 from bench.scale.figures import Figure
 from bench.scale.progress import progress
 from bench.scale.site import by_process
 from bench.scale.testbed import running_site
+from railwright.k8s.store import API_KINDS
 
 PLANES = 4
 _TARGET = 0.35
@@ -42,9 +47,6 @@ async def measure(scratch, sizes):
                 yield Figure(f"{whose} {name}", cost, unit)
             yield Figure(f"{who}: median gate time", median(trace.waits), "s")
             yield Figure(f"{who}: longest gate time", max(trace.waits), "s")
-            # Telemetry slows down to keep to its share of the CPU, so the work may differ.
-            samples = sum(await site.metric("telemetry_samples_total"))
-            yield Figure(f"{who}: telemetry samples", samples)
             for figure in by_process(f"{who}: cores", trace.cores):
                 yield figure
             if count > 1:
@@ -60,6 +62,8 @@ async def _serve(site, sizes):
     async def is_balanced():
         return set(await site.metric("shards")) == {PLANES / len(site.replicas)}
 
+    spec = {"telemetry": {"enabled": False}}
+    await site.client.patch(API_KINDS["Fabric"], FABRIC, {"spec": spec})
     await site.start()
     if len(site.replicas) > 1:
         await site.until(is_balanced, 1)

@@ -29,7 +29,7 @@ class PartnerReads:
         await self._shared.started.wait()
         while True:
             names = self._partners_of(planner.relying_on_partners())
-            since = monotonic() - timing.reread_among(len(names))
+            since = monotonic() - timing.reread_among(len(names), planner.topology)
             await map_bounded(
                 self._read, (n for n in names if self._read_at.get(n, since) <= since), _AT_ONCE
             )

@@ -13,12 +13,13 @@ class RateLimiter:
         self._latest = -math.inf
         self._reserved: dict[Hashable, float] = {}
 
-    def when(self, item: Hashable) -> float:
+    def when(self, item: Hashable, cost: float = 1) -> float:
         """Reserves a time for the item and returns the wait. Returning 0 uses the reservation."""
         now = monotonic()
         if item not in self._reserved:
             earliest = now - (self._burst - 1) * self._spacing
-            self._reserved[item] = self._latest = max(self._latest + self._spacing, earliest)
+            self._latest = max(self._latest + self._spacing * cost, earliest)
+            self._reserved[item] = self._latest
         if self._reserved[item] <= now:
             del self._reserved[item]
         return self._reserved.get(item, now) - now

@@ -12,6 +12,12 @@ from railwright.executor.priority import Priority
 from railwright.executor.rate_limiter import RateLimiter
 from railwright.executor.state_store import StateStore
 from railwright.planner.planner import Planner
+from railwright.topology.topology import Topology
+
+
+def read_cost(topology: Topology) -> float:
+    """Returns what reading an average switch costs, as a multiple of one with up to 128 ports."""
+    return max(1, len(topology.ports) / max(len(topology.switches), 1) / 128)
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,7 @@ class Timing:
     reread: float = 60
     """How often an idle switch is read for drift."""
     most_reread: int = 720
-    """How many switches are read in that time, so that a larger fabric costs no more."""
+    """How many switches of 128 ports are read in that time, so a larger fabric costs no more."""
     keepalive: float = 3
     """How often the keepalive probes a switch. SONiC closes a connection idle for 5 seconds."""
     silence: float = 5
@@ -51,8 +57,8 @@ class Timing:
     programming: float = math.inf
     """How long STATE_DB may take to confirm a change before a writer gives up."""
 
-    def reread_among(self, switches: int) -> float:
-        return self.reread * max(1, switches / self.most_reread)
+    def reread_among(self, switches: int, topology: Topology) -> float:
+        return self.reread * max(1, switches * read_cost(topology) / self.most_reread)
 
     def backoff(self, failures: int) -> float:
         return min(self.first_retry * 2.0 ** min(failures, 30), self.longest_retry)

@@ -25,7 +25,7 @@ from railwright.executor.managing_switch import SameSwitch
 from railwright.executor.neighbours import NeighbourClearer
 from railwright.executor.reading import Expected, read_switch
 from railwright.executor.records import Records
-from railwright.executor.shared import Shared
+from railwright.executor.shared import Shared, read_cost
 from railwright.isolation.backends import BACKEND
 from railwright.isolation.prefixes import INTERFACE
 from railwright.planner.model import Change, SavedState, Unknown
@@ -108,7 +108,8 @@ class Writer:
             return 0
         if shared.priority.seconds_to_defer(self._facts_at):
             return pause
-        return shared.routine_reads.when(self.switch) or (pause if shared.reads.locked() else 0)
+        wait = shared.routine_reads.when(self.switch, read_cost(shared.planner.topology))
+        return wait or (pause if shared.reads.locked() else 0)
 
     def _neighbours_to_clear(self) -> list[str]:
         planner = self._shared.planner
@@ -296,7 +297,8 @@ class Writer:
         if ask_facts:
             # Add jitter once, so that jobs do not wait behind a fabric-wide reread.
             spread = 1 if self._facts_at else random.uniform(0.5, 1.5)
-            self._facts_at = monotonic() + timing.reread_among(len(shared.planner.views)) * spread
+            interval = timing.reread_among(len(shared.planner.views), shared.planner.topology)
+            self._facts_at = monotonic() + interval * spread
         if not expected or seen.config is not expected.config:
             self._job_tables = frozenset()
         seen = replace(

@@ -8,6 +8,7 @@ import asyncio
 import hashlib
 import json
 import logging
+import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from itertools import count
@@ -134,12 +135,13 @@ class Standby:
         timing, replicas = self.timing, self.replicas
         while True:
             names, standbys = topology().forwarding_switches, replicas.standbys
-            is_stretched = len(names) > timing.most_reread * max(len(replicas.leaders), 1)
+            each = math.ceil(len(names) / max(len(replicas.leaders), 1))
+            is_stretched = timing.reread_among(each, topology()) > timing.reread
             own = [n for n in names if replicas.is_chosen(n, standbys)] if is_stretched else []
             async with asyncio.TaskGroup() as group:
                 for name in own:
                     group.create_task(self._read_one(name, topology(), connections))
-                    await asyncio.sleep(timing.reread_among(len(own)) / len(own))
+                    await asyncio.sleep(timing.reread_among(len(own), topology()) / len(own))
             if not own:
                 await asyncio.sleep(timing.reread / 10)
 
