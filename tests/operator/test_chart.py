@@ -152,20 +152,20 @@ def test_the_gate_has_its_own_image_or_else_the_operators(release, gate, expecte
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
-        ({}, {"requests": {"cpu": "1000m", "memory": "2176Mi"}}),
-        ({"expectedSwitches": 24}, {"requests": {"cpu": "250m", "memory": "328Mi"}}),
-        ({"expectedSwitches": 5120}, {"requests": {"cpu": "1000m", "memory": "15616Mi"}}),
+        ({}, {"requests": {"cpu": "1000m", "memory": "1024Mi"}}),
+        ({"expectedSwitches": 24}, {"requests": {"cpu": "250m", "memory": "408Mi"}}),
+        ({"expectedSwitches": 5120}, {"requests": {"cpu": "1000m", "memory": "5504Mi"}}),
         (
             {"expectedSwitches": 80, "portsPerSwitch": 512},
-            {"requests": {"cpu": "500m", "memory": "1216Mi"}},
+            {"requests": {"cpu": "500m", "memory": "704Mi"}},
         ),
         (
             {"sharding": True, "replicas": 5, "expectedPlanes": 4},
-            {"requests": {"cpu": "250m", "memory": "976Mi"}},
+            {"requests": {"cpu": "250m", "memory": "664Mi"}},
         ),
         (
             {"expectedPlanes": None, "portsPerSwitch": None},
-            {"requests": {"cpu": "1000m", "memory": "2176Mi"}},
+            {"requests": {"cpu": "1000m", "memory": "1024Mi"}},
         ),
         (
             {"resources": {"requests": {"cpu": 0, "memory": "1Gi"}}},

@@ -19,6 +19,7 @@ from railwright.counters.congestion import Congestion, congestion_of
 from railwright.counters.counts import NOTHING, Counts, counts_of, total
 from railwright.counters.meter import Measured, Meter
 from railwright.counters.sample import sample_of
+from railwright.executor.shared import read_cost
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.stream import CounterStream
 from railwright.telemetry.pacer import Pacer
@@ -32,7 +33,7 @@ State = Literal["Connecting", "Streaming", "Failing", "NoCounters", "Unsupported
 STATES: tuple[State, ...] = get_args(State)
 LONGEST_BACKOFF_SECONDS = 120.0
 MOST_OPEN_STREAMS = 128
-"""gRPC keeps a buffer as large as a sample for each. A larger fabric connects for each sample."""
+"""Of 128 ports. gRPC keeps a buffer for each, so a larger fabric connects for each sample."""
 _WATERMARK_SECONDS = 60.0
 """SONiC updates watermarks no more often than this."""
 
@@ -99,7 +100,8 @@ class Follower:
                 asked = monotonic()
                 if await self._try_sample():
                     backoff = shared.first_backoff
-                    if self._stream and shared.pacer.switches > MOST_OPEN_STREAMS:
+                    size = shared.pacer.switches * read_cost(shared.topology())
+                    if self._stream and size > MOST_OPEN_STREAMS:
                         await self._stream.close()  # The next poll opens it again.
                     await self._sleep_until_due(asked)
                 else:

@@ -44,13 +44,13 @@ railwright-webhook.{{ .Release.Namespace }}.svc
 {{- end }}
 
 {{/*
-What a replica needs: estimates that give 2176Mi and one core for 640 switches. Every replica knows
-every port, and serves those of the planes that it leads. It can use only one core.
+What a replica needs, with a fifth to spare over the peaks in docs/performance.md. Every replica
+knows every port, and serves those of the planes that it leads. It can use only one core.
 */}}
 {{- define "railwright.costs" -}}
-baseMi: 256
-kiPerKnownPort: 4
-kiPerServedPort: 20
+baseMi: 384
+kiPerKnownPort: 2
+kiPerServedPort: 6
 servedPortsPerCore: 81920
 leastMillicores: 250
 {{- end }}
