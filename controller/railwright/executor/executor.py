@@ -79,7 +79,8 @@ class Executor:
         self._partner_reads = PartnerReads(self._shared)
         self._runner = BatchRunner(self._shared, self._writers)
         self.batches, self.turn = self._runner.batches, self._runner.turn
-        self._tasks: dict[Writer, asyncio.Task[None]] = {}
+        self._tasks: dict[Writer, list[asyncio.Task[None]]] = {}
+        """For each writer, the task that runs `_run`, and those that it has started."""
         self._stopping: set[asyncio.Task[None]] = set()
         self._abandoned_a_set = False
         self._was_open = planner.topology.is_open
@@ -117,7 +118,8 @@ class Executor:
         for switch in self._writers.keys() - switches:
             writer = self._writers.pop(switch)
             self._abandoned_a_set |= not writer.is_settled
-            if task := self._tasks.pop(writer, None):
+            # Cancelling only the first would let the others take a step without their switch.
+            for task in self._tasks.pop(writer, ()):
                 task.cancel()
                 self._stopping.add(task)
                 task.add_done_callback(self._stopping.discard)
@@ -146,7 +148,7 @@ class Executor:
             while True:
                 self._topology_changed.clear()
                 for writer in self._writers.values() - self._tasks.keys():
-                    self._tasks[writer] = group.create_task(self._run(writer, heartbeats))
+                    self._tasks[writer] = [group.create_task(self._run(writer, heartbeats))]
                 await self._topology_changed.wait()
 
     async def _allow_writes(self) -> None:
@@ -177,8 +179,8 @@ class Executor:
             async with asyncio.TaskGroup() as group, self._starting:
                 if has_heartbeat:
                     heartbeat = Heartbeat(switch, self._shared, writer.on_lost, writer.on_back)
-                    group.create_task(heartbeat.run())
-                group.create_task(writer.run())
+                    self._tasks[writer].append(group.create_task(heartbeat.run()))
+                self._tasks[writer].append(group.create_task(writer.run()))
                 await writer.tried.wait()
         finally:
             await writer.records.finish()

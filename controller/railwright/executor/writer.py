@@ -37,6 +37,7 @@ from railwright.sonic.readings import read_health
 from railwright.sonic.switch import SwitchClient, SwitchError
 from railwright.topology.identity import check_identity
 from railwright.topology.neighbours import Neighbour, neighbours_of
+from railwright.topology.topology import Topology
 
 _JOB_STAGES = (PERMITS, TUNE)
 _ALWAYS_CONFIRMED = frozenset({*BACKEND.CONFIG_TABLES, INTERFACE, markers.OPERATOR.table})
@@ -160,12 +161,19 @@ class Writer:
                 await self._woken.wait()
 
     @property
+    def _topology(self) -> Topology:
+        """A health check may still be under way when the switch leaves."""
+        if self.switch not in (topology := self._shared.planner.topology).switches:
+            raise SwitchError("it has left the fabric")
+        return topology
+
+    @property
     def _management(self) -> Management:
-        return self._shared.planner.topology.switches[self.switch].spec.management
+        return self._topology.switches[self.switch].spec.management
 
     @property
     def _neighbours(self) -> list[Neighbour]:
-        return neighbours_of(self._shared.planner.topology, self.switch)
+        return neighbours_of(self._topology, self.switch)
 
     async def _client(self) -> SwitchClient:
         return await self._shared.connections.to(self.switch, self._management)
