@@ -82,6 +82,7 @@ def without_tenant_addresses(
     }
 
 
+@lru_cache(maxsize=1 << 14)
 def subnet_in(name: str) -> Span | None:
     """Returns the subnet in an INTERFACE key. The port's own entry has none."""
     try:

@@ -115,11 +115,11 @@ class TenantAddresses:
         self.in_rules = {TenantPrefix(r.owner, r.prefix) for r in rules if r.is_tenant_prefix}
         in_rules = self.in_rules
         present = config.get(INTERFACE, {}).keys()
-        unknown = [name for name in present if ever_used and Key(INTERFACE, name) not in originals]
         known = in_rules | {
             home
-            for name, span, home in _within(sorted(ever_used), unknown)
-            if is_at_offset(topology, switch, config, name, home.span)
+            for name, span, home in _within(sorted(ever_used), present)
+            if Key(INTERFACE, name) not in originals
+            and is_at_offset(topology, switch, config, name, home.span)
             and not any(span.overlaps(prefix.span) for prefix in in_rules)
         }
         self.prefixes |= known
@@ -192,8 +192,11 @@ def _within(
 ) -> Iterator[tuple[str, Span, TenantPrefix]]:
     """Yields each key that lies in a prefix, with its subnet and the first such prefix."""
     bounds = [(*home.span, home) for home in homes]
-    for name in names:
-        if span := subnet_in(name):
+    lowest = min((home.span.first for home in homes), default=0)
+    highest = max((home.span.last for home in homes), default=0)
+    for name in names if homes else ():
+        # Most are the ports' own subnets, which lie outside every prefix.
+        if (span := subnet_in(name)) and lowest <= span.last and span.first <= highest:
             low, high = span
             for first, last, home in bounds:
                 if first <= high and low <= last:
