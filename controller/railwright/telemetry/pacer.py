@@ -10,7 +10,7 @@ from railwright.executor.priority import NEVER_DEFER, Priority
 
 _T = TypeVar("_T")
 _WIDEST_SPREAD_SECONDS = 0.05
-_MOST_DEFERRED = 0.75
+_MOST_DEFERRED = 0.25
 """The largest share of the time for which samples are deferred while pods are starting."""
 _SMOOTHING = 0.1
 _TRANSPORT_FACTOR = 1.5
