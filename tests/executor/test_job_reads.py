@@ -4,6 +4,7 @@ import asyncio
 import json
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from time import monotonic
 
 import pytest
 
@@ -169,3 +170,13 @@ async def test_a_job_waits_behind_no_other_switchs_reads(monkeypatch):
         await asyncio.sleep(timing.reread * 4)  # The leaf's routine read comes due.
         lab.rollout.wake(lab.planner.set_claims({"job": claim(lab.planner.topology, "red", [0])}))
         await eventually(reason, "Isolated")
+
+
+async def test_a_job_waits_behind_no_answers_that_are_yet_to_be_taken_in(monkeypatch):
+    async with converged(monkeypatch) as lab, lab.rollout._shared.turn:
+        writer = lab.rollout._writers[LEAF]
+        writer._read_at = writer._facts_at = monotonic()
+        writer.wake()
+        await asyncio.sleep(0.1)
+        await lab.run([0])
+        assert release_if_ready(lab.planner, "job").reason == "Isolated"

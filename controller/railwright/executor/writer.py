@@ -7,7 +7,8 @@ whatever waited goes out together.
 import asyncio
 import math
 import random
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from time import monotonic
 from typing import NoReturn
@@ -110,7 +111,7 @@ class Writer:
         if shared.priority.seconds_to_defer(self._facts_at):
             return pause
         wait = shared.routine_reads.when(self.switch, read_cost(shared.planner.topology))
-        return wait or (pause if shared.reads.locked() else 0)
+        return wait or (pause if shared.reads.locked() or shared.turn.locked() else 0)
 
     def _neighbours_to_clear(self) -> list[str]:
         planner = self._shared.planner
@@ -265,9 +266,16 @@ class Writer:
 
     def _read_limit(self, *, whole: bool) -> AbstractAsyncContextManager[None]:
         """Like a job's Set, the reads that confirm it wait for no other switch."""
-        if self._failed_reads:
-            return self._shared.retries
-        return nullcontext() if self._job_tables and not whole else self._shared.reads
+        is_a_jobs = self._job_tables and not (whole or self._failed_reads)
+        return nullcontext() if is_a_jobs else self._in_turn()
+
+    @asynccontextmanager
+    async def _in_turn(self) -> AsyncIterator[None]:
+        shared = self._shared
+        async with shared.retries if self._failed_reads else shared.reads:
+            yield
+            async with shared.turn:
+                await asyncio.sleep(0)
 
     async def _read(
         self, expected: Expected | None, limit: AbstractAsyncContextManager[None]
@@ -289,8 +297,6 @@ class Writer:
                         ask_interfaces=self._ask_interfaces(saved, is_routine=ask_facts),
                         expected=expected,
                     )
-                async with shared.turn:
-                    await asyncio.sleep(0)
                 check_identity(shared.planner.topology, self.switch, seen.config)
                 if loaded := await self.records.follow_rename(seen.config):
                     originals, saved = loaded
