@@ -87,6 +87,7 @@ nav:
       - explanation/rollouts.md
       - explanation/operator.md
       - explanation/sharding.md
+      - explanation/a-million-gpus.md
       - explanation/security.md
       - explanation/models.md
   - Reference:
