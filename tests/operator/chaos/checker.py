@@ -35,6 +35,8 @@ class FieldError(NamedTuple):
     what: str
     leaves: frozenset[str]
     """Those whose state it rests on."""
+    victims: frozenset[str] = frozenset()
+    """For a cut, the two pods. It harms them only if their releases were stored."""
 
 
 @dataclass
@@ -72,6 +74,8 @@ class Witness:
         }
         self._running, self._released, self._reported = {}, set(), set()
         self._last_owner, self._ended = {}, set()
+        self._unstored, self._cuts_in_doubt = set(), []
+        """The pods whose release may yet die with its leader, and the cuts that await them."""
         self._entitled = defaultdict(set)
         """For each node, the owner last released on it, and those bound to it since."""
         self._let_in, self._named = {}, {}
@@ -101,7 +105,11 @@ class Witness:
     def _judge(self, when):
         faults = set(self._errors())
         for fault in faults:
-            if fault.leaves.isdisjoint(self.reboots):
+            if not fault.leaves.isdisjoint(self.reboots):
+                continue
+            if in_doubt := self._unstored & fault.victims:
+                self._cuts_in_doubt.append((in_doubt, fault.what, f"{when}: "))
+            else:
                 self.report(fault.what, f"{when}: ")
         for leaf, reboot in self.reboots.items():
             if reboot.is_exposed:
@@ -170,8 +178,9 @@ class Witness:
                         )
 
     def _cuts(self):
-        served = (pod for pod in self._running.values() if pod.is_served)
-        for (node, owner, _), (peer, other, _) in permutations(served, 2):
+        served = {uid: pod for uid, pod in self._running.items() if pod.is_served}
+        for pair in permutations(served, 2):
+            (node, owner, _), (peer, other, _) = map(served.get, pair)
             if owner != other or node == peer:
                 continue
             for port, far in product(self._topology.nodes[node], self._topology.nodes[peer]):
@@ -180,9 +189,9 @@ class Witness:
                 what = f"{owner.name} runs on {node}, which cannot reach its own {peer}"
                 packet = self._addresses[port][owner.prefix], self._addresses[far][owner.prefix]
                 if packet not in self._let_in[port]:
-                    yield FieldError(what, frozenset({port.switch}))
+                    yield FieldError(what, frozenset({port.switch}), frozenset(pair))
                 if not self._delivers(far, owner.prefix):
-                    yield FieldError(what, frozenset({far.switch}))
+                    yield FieldError(what, frozenset({far.switch}), frozenset(pair))
 
     def _are_linked(self, *ports):
         return len({self._topology.switches[port.switch].spec.plane for port in ports}) == 1
@@ -202,6 +211,8 @@ class Witness:
             return
         pod, uid = pod or old, old["metadata"]["uid"]
         phase, is_release = pod["status"]["phase"], is_held(old) and not is_held(pod)
+        if uid in self._unstored:
+            self._settle_release(uid, was_stored=not is_held(old))
         # A release may die with its leader, or be withdrawn before the pod has started. A kubelet
         # starts nothing in a pod that is being deleted.
         is_stopped = is_held(pod) or (is_release and "deletionTimestamp" in old["metadata"])
@@ -214,7 +225,18 @@ class Witness:
         elif phase == "Running" and uid not in self._released:
             self.report(f"early start: {name} runs, and was never held")
         elif is_release or (phase == "Running" and uid not in self._running):
+            self._unstored |= {uid} if is_release and phase == "Pending" else set()
             self._on_release(name, uid, pod["spec"]["nodeName"], owner)
+
+    def _settle_release(self, uid, *, was_stored):
+        """The next request about a pod shows what became of its release."""
+        self._unstored.remove(uid)
+        self.seen["releases that were not stored"] += not was_stored
+        cuts = [cut for cut in self._cuts_in_doubt if was_stored or uid not in cut[0]]
+        self._cuts_in_doubt = [(pods - {uid}, *cut) for pods, *cut in cuts if pods - {uid}]
+        for pods, what, when in cuts:
+            if pods == {uid}:
+                self.report(what, when)
 
     def _on_release(self, name, uid, node, owner):
         self.seen["releases of no Tenant's pods"] += not owner and uid not in self._released
