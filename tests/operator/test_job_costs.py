@@ -8,6 +8,7 @@ import pytest
 from railwright.executor import priority
 from railwright.k8s import kinds
 from railwright.k8s.client import KubeClient
+from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.reconcilers import intents, job_intents
 from railwright.topology.inventory import Inventory
 from tests.fabrics import clos
@@ -172,3 +173,24 @@ async def test_a_backlog_of_statuses_and_labels_waits_for_a_release(site, monkey
 
     await eventually(has_caught_up)
     assert patched.index("Pod") < min(patched.index("Node"), patched.index("Switch"))
+
+
+async def test_news_of_the_whole_fabric_is_urgent_only_to_intents_with_pods(site, monkeypatch):
+    await site.running(clos(rails=1), timing=NO_REREADS)
+    reconcilers, wait = set(), intents.Intents._wait
+    monkeypatch.setattr(
+        intents.Intents, "_wait", lambda self, *rest: (reconcilers.add(self), wait(self, *rest))
+    )
+    hold = site.server.faults["leaf-0-0"].hold_next()
+    await site.author("red", "written", [0])
+    await hold.reached.wait()
+    await site.submit("blue", "job", [1])
+    await site.expect_intents("blue", {"job": ([1], "Programming")})
+    (reconciler,) = reconcilers
+    added = spy(monkeypatch, WorkQueue, "add", lambda keys, rank=None: (str(keys), rank))
+    reconciler.reconsider()
+    assert {"written" in keys: rank for keys, rank in added} == {
+        True: priority.Rank.REVOCATION,
+        False: priority.Rank.RELEASE,
+    }
+    hold.release()

@@ -129,8 +129,8 @@ class Intents(ABC):
     def reconsider(self) -> None:
         """Checks every intent again, since any may have gained or lost its isolation."""
         for key in self.claims.resolved:
-            if (rank := self._rank(key)) is Rank.RELEASE:
-                self.work.add([key], rank)
+            if self._rank(key) is Rank.RELEASE:
+                self._add_starting(key)
             else:
                 self._recheck(key, Rank.REVOCATION)
 
@@ -140,11 +140,17 @@ class Intents(ABC):
         for key in self.claims.resolved:
             is_on_one = key in claims and not unread.isdisjoint(claims[key].leaves)
             if (rank := self._rank(key)) is Rank.RELEASE:
-                self.work.add([key], rank)
+                self._add_starting(key)
             elif is_on_one or rank is Rank.REVOCATION:
                 self._recheck(key, Rank.REVOCATION)
             else:
                 self.work.add_after(key, DEFAULT_SECONDS, rank)
+
+    def _add_starting(self, key: str) -> None:
+        """Each first read of a leaf looks at every intent, which must leave time for the next."""
+        intent = self.claims.intent(key)
+        holds_pods = intent and self._has_waiting_pods(intent)
+        self.work.add([key], Rank.RELEASE if holds_pods else Rank.REVOCATION)
 
     def reconsider_starting(self) -> None:
         self.work.add(key for key in self.claims.resolved if self._rank(key) is Rank.RELEASE)
