@@ -48,6 +48,14 @@ class PlaneIntents(Intents):
             ports = self.planner.topology.ports_of(pod.node)
             self._add({key for port in ports for key in claimants[port]})
 
+    def reconsider(self) -> None:
+        self._recall_any_exposed()
+        super().reconsider()
+
+    def on_unread_leaves(self) -> None:
+        self._recall_any_exposed()
+        super().on_unread_leaves()
+
     def _is_at_gate(self, pod: Pod) -> bool:
         is_gated = self.fabric in pod.gated_by and bool(pod.node) and pod.life == "Alive"
         return is_gated and (self.fabric in pod.held_by or not pod.has_passed)
@@ -182,10 +190,22 @@ class PlaneIntents(Intents):
         """Otherwise a stalled watch, ours or the leader's, would keep an exposed node listed."""
         key, members = intent.ref.key, intent.spec.members
         if any(members[position].node in self._listed.get(key, ()) for position in exposed):
-            self._listed.clear()
-            self.shard.recall_reports()
-            self.reconsider_starting()
+            self._recall()
         self._listed.setdefault(key, set()).update(members[position].node for position in startable)
+
+    def _recall_any_exposed(self) -> None:
+        """Does not wait for a reconcile, which may itself be waiting for a stalled watch."""
+        for key, nodes in self._listed.items():
+            intent = self.claims.intent(key)
+            members = self._waiting_members(intent).values() if intent else ()
+            if self.members.exposures(key, (m for m in members if m.node in nodes)):
+                self._recall()
+                return
+
+    def _recall(self) -> None:
+        self._listed.clear()
+        self.shard.recall_reports()
+        self.reconsider_starting()
 
     def _log(self, intent: FabricIntent, ready: Condition | None) -> None:
         """The report has only what a tenant may be told."""
