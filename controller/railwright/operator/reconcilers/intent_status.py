@@ -11,7 +11,12 @@ from railwright.hosts.distance import advice_for
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import Stored
 from railwright.operator.reconcilers.gate import Gate
-from railwright.operator.reconcilers.intents import RECHECK_SECONDS, Intents, Outcome
+from railwright.operator.reconcilers.intents import (
+    CLAIMS_NOTHING,
+    RECHECK_SECONDS,
+    Intents,
+    Outcome,
+)
 from railwright.operator.reconcilers.run_reports import ReportedRuns
 from railwright.operator.shards.intent_reports import IntentReports, in_all_planes
 from railwright.operator.status import FINALIZER, publish
@@ -64,9 +69,7 @@ class FabricIntents(Intents):
             own = self._as_shown(key, outcome.ready)
             if own and (claim or outcome.record or not by_plane):
                 by_plane[plane] = own
-        ready = (
-            in_all_planes(by_plane) if by_plane else Waiting(Reason.REVOKING, "it claims nothing")
-        )
+        ready = in_all_planes(by_plane) if by_plane else CLAIMS_NOTHING
         shown = _with_action(intent, ready)
         is_changed = outcome.is_changed and not is_over
         if not (is_changed or _is_urgent(intent, shown)) and self._defers(key):
@@ -90,11 +93,8 @@ class FabricIntents(Intents):
         return in_all_planes(by_plane) if by_plane else None
 
     def _fields(self, key: str, reports: IntentReports) -> Json:
-        allocator, whole, claim = (
-            self.planner.allocator,
-            self.claims.whole,
-            self.claims.claim_of(key),
-        )
+        allocator, whole = self.planner.allocator, self.claims.whole
+        claim = self.claims.claim_of(key)
         own, others = allocator.claims.get(key), reports.by_plane.values() if claim else ()
         modes = [own and tuned.mode_of(self.planner, key), *(r.load_balancing for r in others)]
         fields: Json = {

@@ -34,6 +34,7 @@ from railwright.topology.owners import NO_OWNER
 
 RECHECK_SECONDS = 1.0
 """How often an intent looks at news that cannot end its wait, but may free some of its pods."""
+CLAIMS_NOTHING = Waiting(Reason.REVOKING, "it claims nothing")
 _TENANT_DELETED = Refused(Reason.TENANT_DELETED, "its Tenant is being deleted, and gets no new job")
 
 
@@ -200,7 +201,8 @@ class Intents(ABC):
         key, records = intent.ref.key, self.planner.allocator.references.records
         ports = self._new_on_deleted_switches(self._wanted_ports(key, None), records.get(key))
         ports = claim.ports if self._is_too_late(intent) else ports
-        return frozenset() if not ports or self.members.may_have_run(intent) else ports
+        is_spared = ports and any(map(self.members.may_have_run, intent.spec.members))
+        return frozenset() if is_spared else ports
 
     def _forget(self, key: str) -> None:
         self._waiters.discard(key)
@@ -341,9 +343,7 @@ class Intents(ABC):
     def _claim_condition(self, key: str) -> Condition | None:
         resolution, planner = self.claims.resolved[key].resolution, self.planner
         if key not in planner.allocator.claims:
-            return (
-                None if self.claims.claim_of(key) else Waiting(Reason.REVOKING, "it claims nothing")
-            )
+            return None if self.claims.claim_of(key) else CLAIMS_NOTHING
         condition = planner.claim_status(key)
         if isinstance(condition, Ready):
             planner.mark_released(key, planner.allocator.claims[key])

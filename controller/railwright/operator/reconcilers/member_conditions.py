@@ -50,8 +50,8 @@ class MemberConditions:
         """Intents whose condition was overridden. Any event from a switch reconciles them again."""
         self._intrusions = Intrusions(self.store, self.workloads, self.planner)
 
-    def may_have_run(self, intent: FabricIntent) -> bool:
-        pods = (self.workloads.pods.get(uid) for m in intent.spec.members for uid in m.pods)
+    def may_have_run(self, member: Member) -> bool:
+        pods = map(self.workloads.pods.get, member.pods)
         return any(pod and pod.may_have_run for pod in pods)
 
     def unstarted_ports(self, intent: FabricIntent) -> frozenset[PortId]:

@@ -96,9 +96,7 @@ class PlaneIntents(Intents):
         return replace(part, ports=frozenset(ports)) if ports else None
 
     def _has_never_run(self, member: Member) -> bool:
-        pods = map(self.members.workloads.pods.get, member.pods)
-        may_have_run = any(pod and pod.may_have_run for pod in pods)
-        return bool(member.pods) and not member.quarantine and not may_have_run
+        return bool(member.pods) and not member.quarantine and not self.members.may_have_run(member)
 
     def _claim_condition(self, key: str) -> Condition | None:
         return _BEHIND if key in self._partial else super()._claim_condition(key)
