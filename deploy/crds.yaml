@@ -238,6 +238,14 @@ spec:
                 format: int64
               isolation:
                 properties:
+                  backend:
+                    default: Acl
+                    description: '`Acl` lists each owner''s addresses in rules. `Vrf` moves its ports
+                      into its tenant''s VRF.'
+                    enum:
+                    - Acl
+                    - Vrf
+                    type: string
                   protectedPrefixes:
                     description: Prefixes that contain every host address. Services such as storage lie
                       outside them.
@@ -354,11 +362,15 @@ spec:
                 required:
                 - protectedPrefixes
                 type: object
-                description: How tenants and jobs are isolated from each other.
                 x-kubernetes-validations:
+                - message: a VRF joins all of a tenant's rails; set rails to Any, or backend to Acl
+                  rule: self.backend != 'Vrf' || self.rails == 'Any'
+                - message: no traffic passes between VRFs; remove allow, or set backend to Acl
+                  rule: self.backend != 'Vrf' || !has(self.allow) || size(self.allow) == 0
                 - rule: has(self.rails) || !has(oldSelf.rails) || oldSelf.rails == "Any"
                   message: 'leaving rails out would let the rails reach each other; put it back, or if
                     that is meant, write rails: "Any"'
+                description: How tenants and jobs are isolated from each other.
               layout:
                 properties:
                   purpose:
@@ -1629,13 +1641,30 @@ spec:
                       type: string
                     addresses:
                       default: []
-                      description: The switch's end of the link, with the subnet's length.
+                      description: The switch's end of the link, with the subnet's length. An interface's
+                        ports all list it.
                       items:
                         maxLength: 43
                         pattern: ^[0-9a-fA-F:.]+/[0-9]{1,3}$
                         type: string
                       maxItems: 4
                       type: array
+                    portChannel:
+                      maxLength: 15
+                      pattern: ^PortChannel[0-9]{1,4}$
+                      type: string
+                      description: The port channel that it is a member of, such as `PortChannel1`.
+                    interface:
+                      maxLength: 15
+                      pattern: ^(Vlan|(Eth|Ethernet|Po|PortChannel)[0-9]+\.)[0-9]{1,4}$
+                      type: string
+                      description: The VLAN or sub-interface that has its addresses, such as `Vlan40`
+                        or `Ethernet8.100`.
+                    unnumbered:
+                      default: false
+                      description: Runs BGP on a link between switches over link-local addresses, in place
+                        of `addresses`.
+                      type: boolean
                     cableMeters:
                       default: 5
                       description: The cable's length, which sets the lossless headroom.
@@ -2794,7 +2823,7 @@ spec:
                 type: boolean
               fabrics:
                 default: []
-                description: 'Its prefixes and dedicated nodes on each fabric. Needs `scope: Tenant`.'
+                description: 'Its prefixes, dedicated nodes and VRF on each fabric. Needs `scope: Tenant`.'
                 items:
                   properties:
                     name:
@@ -2824,6 +2853,19 @@ spec:
                         type: string
                       maxItems: 32768
                       type: array
+                    vrf:
+                      maxLength: 15
+                      pattern: ^Vrf[-A-Za-z0-9_]+$
+                      type: string
+                      description: The VRF that its ports join, where the Fabric's `isolation.backend`
+                        is `Vrf`.
+                    vlan:
+                      maximum: 4094
+                      minimum: 2
+                      type: integer
+                      description: 'The VLAN ID that carries its VRF between switches. Required with `underlay:
+                        Managed`.'
+                      format: int64
                   required:
                   - name
                   type: object

@@ -53,7 +53,21 @@ class Service(Model):
         return None if self.tenants is None else frozenset(self.tenants)
 
 
+_VRF_JOINS_RAILS = "a VRF joins all of a tenant's rails", "set rails to Any, or backend to Acl"
+_VRF_ALLOWS_NOTHING = "no traffic passes between VRFs", "remove allow, or set backend to Acl"
+
+
 class Isolation(Model):
+    model_config = model_rules(
+        ("self.backend != 'Vrf' || self.rails == 'Any'", "; ".join(_VRF_JOINS_RAILS)),
+        (
+            "self.backend != 'Vrf' || !has(self.allow) || size(self.allow) == 0",
+            "; ".join(_VRF_ALLOWS_NOTHING),
+        ),
+    )
+
+    backend: Literal["Acl", "Vrf"] = "Acl"
+    """`Acl` lists each owner's addresses in rules. `Vrf` moves its ports into its tenant's VRF."""
     protected_prefixes: list[Prefix] = Field(min_length=1, max_length=32)
     """Prefixes that contain every host address. Services such as storage lie outside them."""
     services: list[Service] = named_list(max_length=32)
@@ -70,6 +84,14 @@ class Isolation(Model):
     """Traffic that may pass between any two hosts, whoever owns them."""
     clear_neighbours: bool = False
     """Logs in over SSH to clear a stale ARP/ND entry of a removed tenant-prefix address."""
+
+    @model_validator(mode="after")
+    def _fits_the_backend(self) -> "Isolation":
+        if self.backend == "Vrf" and self.rails == "Same":
+            raise invalid(*_VRF_JOINS_RAILS, "rails")
+        if self.backend == "Vrf" and self.allow:
+            raise invalid(*_VRF_ALLOWS_NOTHING, "allow")
+        return self
 
     @model_validator(mode="after")
     def _distinct_entries(self) -> "Isolation":

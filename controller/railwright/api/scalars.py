@@ -55,6 +55,12 @@ Prefix = Annotated[str, Field(max_length=43, json_schema_extra=_MASKED), AfterVa
 
 PORT_PATTERN = r"^Ethernet[0-9]+$"
 PortName = Annotated[str, Field(pattern=PORT_PATTERN, max_length=15)]
+PortChannelName = Annotated[str, Field(pattern=r"^PortChannel[0-9]{1,4}$", max_length=15)]
+InterfaceName = Annotated[
+    str,
+    Field(pattern=r"^(Vlan|(Eth|Ethernet|Po|PortChannel)[0-9]+\.)[0-9]{1,4}$", max_length=15),
+]
+VrfName = Annotated[str, Field(pattern=r"^Vrf[-A-Za-z0-9_]+$", max_length=15)]
 Speed = Annotated[int, Field(ge=1, le=1600)]
 
 Mode = Literal["Observe", "Audit", "Enforce"]

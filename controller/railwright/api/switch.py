@@ -12,7 +12,15 @@ from railwright.api.base import STRICT, Column, Label, Model, Name, Resource, St
 from railwright.api.chassis import Chassis
 from railwright.api.constraints import IMMUTABLE, invalid, model_rules, named_list
 from railwright.api.layout import Role
-from railwright.api.scalars import Address, Mode, PortName, SonicVersion, Speed
+from railwright.api.scalars import (
+    Address,
+    InterfaceName,
+    Mode,
+    PortChannelName,
+    PortName,
+    SonicVersion,
+    Speed,
+)
 
 Hwsku = Annotated[str, Field(min_length=1, max_length=128)]
 NicName = Annotated[str, Field(min_length=1, max_length=64)]
@@ -88,7 +96,13 @@ class Port(_Numerous):
     name: Annotated[PortName, _INTERNED]
     """SONiC's name for the port, not its alias."""
     addresses: list[Address] = Field(default=[], max_length=4, kw_only=True)
-    """The switch's end of the link, with the subnet's length."""
+    """The switch's end of the link, with the subnet's length. An interface's ports all list it."""
+    port_channel: PortChannelName | None = None
+    """The port channel that it is a member of, such as `PortChannel1`."""
+    interface: InterfaceName | None = None
+    """The VLAN or sub-interface that has its addresses, such as `Vlan40` or `Ethernet8.100`."""
+    unnumbered: bool = False
+    """Runs BGP on a link between switches over link-local addresses, in place of `addresses`."""
     cable_meters: float = Field(default=DEFAULT_CABLE_METERS, gt=0, le=1_000_000, kw_only=True)
     """The cable's length, which sets the lossless headroom."""
     speed_gbps: Speed | None = None
@@ -99,6 +113,16 @@ class Port(_Numerous):
     """Lets this port's host speak BGP to the switch. Filtering its routes is up to you."""
     peer: Peer
     """What is at the other end of the cable."""
+
+    @property
+    def link(self) -> str:
+        """Its port channel, or else the port itself. ACLs are bound to this."""
+        return self.port_channel or self.name
+
+    @property
+    def routed_by(self) -> str:
+        """The interface that has its addresses."""
+        return self.interface or self.link
 
 
 class Management(Model):

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from railwright.api.base import Column, Label, Model, Name, Resource
 from railwright.api.constraints import named_list, require_unique
-from railwright.api.scalars import Prefix
+from railwright.api.scalars import Prefix, VrfName
 
 
 class TenantFabric(Model):
@@ -16,6 +16,10 @@ class TenantFabric(Model):
     """One per IP version. Each granted port gets an address in it, so a leaf needs one rule."""
     nodes: list[Name] = Field(default=[], max_length=32768)
     """Nodes dedicated to the tenant even when idle, so that a job on them changes no rule."""
+    vrf: VrfName | None = None
+    """The VRF that its ports join, where the Fabric's `isolation.backend` is `Vrf`."""
+    vlan: int | None = Field(default=None, ge=2, le=4094)
+    """The VLAN ID that carries its VRF between switches. Required with `underlay: Managed`."""
 
 
 class TenantSpec(Model):
@@ -28,7 +32,7 @@ class TenantSpec(Model):
     suspend: bool = False
     """Holds its new jobs at the start gate. Running jobs are not affected."""
     fabrics: list[TenantFabric] = named_list(max_length=64)
-    """Its prefixes and dedicated nodes on each fabric. Needs `scope: Tenant`."""
+    """Its prefixes, dedicated nodes and VRF on each fabric. Needs `scope: Tenant`."""
 
     def on(self, fabric: str) -> TenantFabric:
         return next((f for f in self.fabrics if f.name == fabric), TenantFabric(name=fabric))

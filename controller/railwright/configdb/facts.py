@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from railwright.api.scalars import RELEASES
-from railwright.configdb.config import Config
+from railwright.configdb.config import Config, entries
+from railwright.configdb.interfaces import ROUTED, VRF_NAME
 
 _BRANCH = re.compile(r"(?<![0-9a-z])(20\d\d(?:0[1-9]|1[0-2]))(?:\d\d)?(?![0-9a-z])")
 
@@ -46,10 +47,17 @@ class Interfaces:
     """`port|address`, as STATE_DB lists them."""
     neighbours: frozenset[tuple[str, str]] = frozenset()
     """The port and IP address of each entry in APPL_DB. Each is a host route in the ASIC."""
+    vrfs: Mapping[str, str] = field(default_factory=dict)
+    """The VRF of each interface in STATE_DB, or "" for the default one. The ASIC may differ."""
+    routers: Mapping[str, str] | None = None
+    """The ID of each router interface's virtual router in the ASIC, or None if not asked for."""
 
     @classmethod
     def at_rest(cls, config: Config) -> "Interfaces":
-        return cls(frozenset(key for key in config.get("INTERFACE", ()) if "|" in key))
+        found = {key.name: entry for key, entry in entries(config, *ROUTED)}
+        vrfs = {name: str(e.get(VRF_NAME, "")) for name, e in found.items() if "|" not in name}
+        routers = {name: vrf or "default" for name, vrf in vrfs.items()}
+        return cls(frozenset(found.keys() - vrfs.keys()), vrfs=vrfs, routers=routers)
 
 
 @dataclass(frozen=True)

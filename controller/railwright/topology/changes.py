@@ -120,7 +120,7 @@ class Changes:
 
 def _settings(topology: Topology) -> tuple[object, ...]:
     fabric = topology.fabric.spec, topology.is_open, topology.macsec_key
-    return *fabric, topology.platforms, topology.planes
+    return *fabric, topology.platforms, topology.planes, topology.vrfs
 
 
 def _differ(one: Switch, other: Switch) -> bool:

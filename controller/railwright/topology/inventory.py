@@ -22,10 +22,11 @@ from railwright.topology.cabling import Cabling, PortId
 from railwright.topology.chassis_checks import ChassisCheck, stalled_mates
 from railwright.topology.checks import CablingCheck, ecn_errors
 from railwright.topology.claims import Claim, Resolution, held_ports, member_ports
-from railwright.topology.owners import NO_OWNER, owner_name
+from railwright.topology.owners import NO_OWNER, owner_for, owner_name
 from railwright.topology.prefixes import PrefixCheck
 from railwright.topology.static_claims import static_claim_errors, static_intents
 from railwright.topology.topology import Topology
+from railwright.topology.vrfs import VrfCheck
 
 CLOSED = Reason.TENANT_DELETED, Reason.TENANT_SUSPENDED
 _NAMESPACE = ("metadata", "namespace")
@@ -123,7 +124,9 @@ class Inventory:
             )
             prefixes = PrefixCheck(topology, check.in_use, self.resources.all(Tenant))
             topology.prefixes, self._unnumbered[fabric.name] = prefixes.sound, prefixes.stalled
-            self.errors += check.errors + fabric_errors + prefixes.errors
+            vrfs = VrfCheck(fabric, self.resources.all(Tenant))
+            topology.vrfs = vrfs.sound
+            self.errors += check.errors + fabric_errors + prefixes.errors + vrfs.errors
 
     def _fabric_errors(self, cabling: Cabling, speeds: set[int]) -> Iterator[FieldError]:
         fabric, ports = cabling.fabric, len(cabling.ports)
@@ -249,15 +252,14 @@ class Inventory:
             ports = {p for p in ports if topology.switches[p.switch].spec.mode != "Observe"}
         if not standing or self._may_be_mistaken(standing, tenant):
             ports |= {port for port in held if unknown or port not in topology.ports}
-        is_unnumbered = tenant and tenant.name in self._unnumbered[topology.fabric.name]
-        if tenant and is_unnumbered and not (intent.is_ready and ports <= held):
-            problem = f"the prefixes of Tenant {tenant.name} are invalid, so it gets no new port"
-            report((), problem, "fix them", Reason.INVALID_PREFIX)
+        unplaced = tenant and self._why_no_new_port(tenant, topology)
+        if unplaced and not (intent.is_ready and ports <= held):
+            report((), *unplaced)
         is_new = not (standing or held or intent.status.ports)
         if tenant and is_new and takes_no_new_job(tenant):
             report((), *_why_closed(tenant))
             ports = set()
-        if is_stalled := bool(contested or not (tenant or is_ownerless) or is_unnumbered):
+        if is_stalled := bool(contested or not (tenant or is_ownerless) or unplaced):
             ports &= held
         if tenant and not (owner or (held and result.errors)):
             owner = owner_name(tenant, intent)
@@ -265,6 +267,19 @@ class Inventory:
             since = "" if standing else intent.metadata.creation_timestamp
             result.claim = Claim(owner, frozenset(ports), profile, since, standing, is_stalled)
         return result
+
+    def _why_no_new_port(
+        self, tenant: Tenant, topology: Topology
+    ) -> tuple[str, str, Reason] | None:
+        fabric = topology.fabric
+        if tenant.name in self._unnumbered[fabric.name]:
+            problem = f"the prefixes of Tenant {tenant.name} are invalid, so it gets no new port"
+            return problem, "fix them", Reason.INVALID_PREFIX
+        if fabric.spec.isolation.backend == "Vrf" and owner_for(tenant.name) not in topology.vrfs:
+            problem = f"Tenant {tenant.name} has no valid VRF on Fabric {fabric.name}"
+            hint = "give it scope: Tenant, and a vrf of its own in its fabrics"
+            return f"{problem}, so it gets no new port", hint, Reason.NO_VRF
+        return None
 
     def _may_be_mistaken(self, standing: StaticKind, tenant: Tenant | None) -> bool:
         """Whether a static claim keeps ports that seem to have left, since an error may hide them.

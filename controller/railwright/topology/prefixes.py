@@ -61,7 +61,9 @@ class PrefixCheck:
         uses = self._uses if any(self._in_use.within(prefix)) else ()
         if use := next((use for use in uses if use[0].overlaps(prefix)), None):
             return f"{prefix} overlaps {use[0]} on {use[1]}", "choose one that no Switch uses"
-        if other := next((span for span in self._taken if span.overlaps(prefix)), None):
+        has_vrfs = fabric.spec.isolation.backend == "Vrf"
+        taken = () if has_vrfs else self._taken
+        if other := next((span for span in taken if span.overlaps(prefix)), None):
             problem = f"{prefix} overlaps {other} of Tenant {self._taken[other]}"
             return problem, "give each tenant its own"
         subnets = [*self._host_subnets.within(IPV6_SPACE if version == 6 else IPV4_SPACE)]
@@ -70,7 +72,9 @@ class PrefixCheck:
             return f"{problem} to take an offset from", "remove it, or give the ports one"
         # Valid subnets do not overlap, so they cannot clash in a prefix that could hold them all.
         is_wide = Span(subnets[0].first, subnets[-1].last).size <= prefix.size
-        hosts = [] if is_wide or (version, prefix.size) in self._fitting else self._hosts[version]
+        is_fitting = is_wide or (version, prefix.size) in self._fitting
+        # In a VRF only the ports that the tenant has at one time must fit, as the planner checks.
+        hosts = [] if is_fitting or has_vrfs else self._hosts[version]
         if clash := _clash(hosts, prefix):
             enough = next(wider for wider in prefix.supernets() if not _clash(hosts, wider))
             length = str(enough).partition("/")[2]

@@ -16,6 +16,7 @@ from railwright.topology.macsec import MacsecKey
 from railwright.topology.node_names import NodeNames
 from railwright.topology.owners import owner_for, tenant_of
 from railwright.topology.redundancy import Redundancy
+from railwright.topology.vrfs import TenantVrf
 
 
 class Group(NamedTuple):
@@ -63,6 +64,8 @@ class Topology(Cabling):
     """Switches whose management address is also another's, so that nothing may be written."""
     prefixes: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)
     """The valid tenant prefixes, by owner."""
+    vrfs: Mapping[str, TenantVrf] = field(default_factory=dict)
+    """The valid VRFs, by owner. There are none unless the back end is `Vrf`."""
     roster: Mapping[str, Collection[str]] = field(default_factory=dict)
     """For every Fabric among the resources, the Switches that may be managing a switch."""
     renamed: Mapping[str, str] = field(default_factory=dict)
@@ -179,6 +182,18 @@ class Topology(Cabling):
         """The hosts' subnets and the tenants' prefixes."""
         prefixes = AddressSet.of(span for own in self.prefixes.values() for span in own)
         return self.memo.get("in use", AddressSet.union, [self._host_subnets, prefixes])
+
+    @cached_property
+    def overlapping_owners(self) -> frozenset[str]:
+        """The owners with a prefix that overlaps another's, which only VRFs allow."""
+        spans = sorted((span, owner) for owner, own in self.prefixes.items() for span in own)
+        found, widest = set[str](), None
+        for span, owner in spans:
+            if widest and span.overlaps(widest[0]):
+                found |= {owner, widest[1]}
+            if not widest or span.last > widest[0].last:
+                widest = span, owner
+        return frozenset(found)
 
     def bgp_hosts(self, switch: str) -> list[PortId]:
         """Returns the switch's host ports that declare BGP."""
