@@ -1,0 +1,66 @@
+"""The routes by which services, in the default VRF, answer a host in its tenant's VRF.
+
+Each is advertised by a `network` statement of its own. Redistributing static routes would also
+advertise the site's.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from railwright.configdb.config import Config, Edits, Entry, Key, entries, lookup
+from railwright.configdb.interfaces import ROUTED
+from railwright.configdb.static_routes import (
+    NETWORKS,
+    NEXTHOP_VRF,
+    ROUTES,
+    network_key,
+    route_key,
+    route_to_neighbours,
+)
+
+# The keys are prefixes, so these fields take the place of an `RW_` name.
+_DISTANCE = "17"
+"""Below eBGP's 20, so that the route wins over one from the leaf that last had the address."""
+_ADVERTISED: Entry = {"backdoor": "false"}
+
+NO_INTERFACE = ""
+"""Stands for the interface of a `network` statement that outlived its route and its address."""
+
+
+def return_routes(interface: str, vrf: str, addresses: Iterable[str]) -> Edits:
+    """Returns the entries for a host interface in a VRF, given the switch's addresses on it."""
+    edits: Edits = {}
+    for address in addresses:
+        prefix, route = route_to_neighbours(interface, vrf, address)
+        edits[route_key("default", prefix)] = route | {"distance": _DISTANCE}
+        edits[network_key(prefix)] = _ADVERTISED
+    return edits
+
+
+def found_return_routes(config: Config) -> dict[str, Edits]:
+    """Returns the entries that are present, by host interface or else under `NO_INTERFACE`."""
+    found: dict[str, Edits] = defaultdict(dict)
+    interfaces: dict[Key, str] = {}
+    for key, route in entries(config, ROUTES):
+        is_leak = key.head == "default" and NEXTHOP_VRF in route and "ifname" in route
+        if is_leak and route.get("distance") == _DISTANCE:
+            interface = interfaces[network_key(key.name.partition("|")[2])] = str(route["ifname"])
+            found[interface][key] = route
+    statements = [key for key, entry in entries(config, NETWORKS) if _is_ours(key, entry)]
+    if not interfaces.keys() >= {*statements}:
+        interfaces = dict(_interfaces_by_statement(config)) | interfaces
+    for key in statements:
+        found[interfaces.get(key, NO_INTERFACE)][key] = lookup(config, key)
+    return dict(found)
+
+
+def _is_ours(key: Key, statement: Entry) -> bool:
+    return key.head == "default" and statement == _ADVERTISED
+
+
+def _interfaces_by_statement(config: Config) -> Iterator[tuple[Key, str]]:
+    for key, _ in entries(config, *ROUTED):
+        interface, _bar, address = key.name.partition("|")
+        with suppress(ValueError):  # The interface's own entry has no address.
+            yield network_key(route_to_neighbours(interface, "", address)[0]), interface
