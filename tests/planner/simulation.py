@@ -8,7 +8,7 @@ from random import Random
 
 from railwright.api.profile import TrafficProfile
 from railwright.api.tenant import Tenant
-from railwright.configdb.facts import Interfaces
+from railwright.configdb.facts import DEFAULT_ROUTER, Interfaces
 from railwright.lab.twin import PendingSet, SetOps, TwinSwitch
 from railwright.planner.model import Observed, Ready, Record, SavedState, Unknown
 from railwright.planner.planner import Planner
@@ -53,7 +53,15 @@ def acl_status(twin):
 
 
 def interfaces(twin):
-    return Interfaces(frozenset(twin.interfaces.addresses), frozenset(twin.interfaces.neighbours))
+    """What `read_interfaces(client, routers=True)` returns."""
+    kernel, asic = twin.interfaces, twin.asic
+    routers = {
+        name: f"oid:{asic.routers[each.vrf]:#x}" if each.vrf else DEFAULT_ROUTER
+        for name, each in asic.interfaces.items()
+        if not name.startswith("Loopback")
+    }
+    addresses, neighbours = frozenset(kernel.addresses), frozenset(kernel.neighbours)
+    return Interfaces(addresses, neighbours, dict(kernel.vrfs), routers)
 
 
 @dataclass
@@ -328,6 +336,7 @@ class Simulation:
         trouble |= {self.crash: crashes, self.cut_off: 0.3}
         if self.has_prefixes:
             progress |= {self.speak: 40, self.clear_neighbours: 8}
+            trouble[self.time_out] = 4  # It keeps its share of the actions.
         if len(self.editions) > 1:
             jobs |= {self.renumber: 0.5}
         self.act(progress | jobs | trouble, steps)

@@ -8,6 +8,9 @@ from railwright.api.scalars import RELEASES
 from railwright.configdb.config import Config, entries
 from railwright.configdb.interfaces import ROUTED, VRF_NAME
 
+DEFAULT_ROUTER = "default"
+"""Stands for the ID of the default VRF's virtual router."""
+
 _BRANCH = re.compile(r"(?<![0-9a-z])(20\d\d(?:0[1-9]|1[0-2]))(?:\d\d)?(?![0-9a-z])")
 
 
@@ -56,7 +59,7 @@ class Interfaces:
     def at_rest(cls, config: Config) -> "Interfaces":
         found = {key.name: entry for key, entry in entries(config, *ROUTED)}
         vrfs = {name: str(e.get(VRF_NAME, "")) for name, e in found.items() if "|" not in name}
-        routers = {name: vrf or "default" for name, vrf in vrfs.items()}
+        routers = {name: vrf or DEFAULT_ROUTER for name, vrf in vrfs.items()}
         return cls(frozenset(found.keys() - vrfs.keys()), vrfs=vrfs, routers=routers)
 
 

@@ -2,13 +2,14 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from typing import TypeVar
 
 from railwright.configdb.config import Config, Entry, Key, Table, whole
 from railwright.configdb.facts import Facts, Health, Interfaces
 from railwright.isolation.backends import BACKEND
 from railwright.isolation.names import isolation_rules
+from railwright.sonic.router_interfaces import read_routers
 from railwright.sonic.sessions import read_sessions
 from railwright.sonic.switch import Denied, SwitchClient, SwitchError
 from railwright.topology.lldp import LldpNeighbour, NeighbourByPort
@@ -50,17 +51,34 @@ async def read_health(
     return Health(links, sessions.up, unseen=sessions.unseen)
 
 
-async def read_interfaces(client: SwitchClient) -> Interfaces | None:
-    """Reads the programmed addresses and ARP/ND entries. Returns None if a database is denied."""
+async def read_interfaces(client: SwitchClient, routers: bool = False) -> Interfaces | None:
+    """Reads the programmed VRFs, addresses and ARP/ND entries, or None if a database is denied.
+
+    With `routers` it reads the ASIC's router interfaces too. They stay None if that fails.
+    """
     try:
-        # Addresses first: one that is in neither answer then cannot gain a neighbour later.
-        addresses = await client.read_table("STATE_DB", "INTERFACE_TABLE")
-        neighbours = await client.read_table("APPL_DB", "NEIGH_TABLE")
+        # STATE_DB first. An address that is in neither answer then cannot gain a neighbour later,
+        # and an interface that is in neither has left the ASIC.
+        state = await client.read_table("STATE_DB", "INTERFACE_TABLE")
+        vrfs = {name: str(entry["vrf"]) for name, entry in state.items() if "vrf" in entry}
+        neighbours, in_asic = await asyncio.gather(
+            client.read_table("APPL_DB", "NEIGH_TABLE"), _routers_if(routers, client, vrfs)
+        )
     except Denied:
         return None
     # A chassis copies every other ASIC's neighbours to the inband port. They go with the originals.
     places = (key.partition(":") for key in neighbours if not key.startswith("Ethernet-IB"))
-    return Interfaces(_having(addresses, "state", "ok"), frozenset((p, ip) for p, _, ip in places))
+    heard = frozenset((interface, ip) for interface, _, ip in places)
+    return Interfaces(_having(state, "state", "ok"), heard, vrfs, in_asic)
+
+
+async def _routers_if(
+    is_wanted: bool, client: SwitchClient, known: Collection[str]
+) -> dict[str, str] | None:
+    try:
+        return await read_routers(client, known) if is_wanted else None
+    except SwitchError:
+        return None
 
 
 async def read_lldp(client: SwitchClient) -> NeighbourByPort:

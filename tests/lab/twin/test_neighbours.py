@@ -44,5 +44,7 @@ def test_state_db_lists_an_address_only_once_the_kernel_has_it():
 
 def test_it_lists_the_addresses_of_other_interfaces_too():
     switch = TwinSwitch("leaf", leaf())
+    switch.load("VLAN", "Vlan100", {"vlanid": "100"})
+    switch.load("VLAN_INTERFACE", "Vlan100", {})
     switch.load("VLAN_INTERFACE", "Vlan100|10.9.0.1/24", {})
     assert "Vlan100|10.9.0.1/24" in switch.read_database("STATE_DB")["INTERFACE_TABLE"]

@@ -1,5 +1,6 @@
 """Works out which ports and BGP sessions are up, from the configuration and injected faults."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from functools import lru_cache
@@ -7,11 +8,40 @@ from ipaddress import ip_interface, ip_network
 
 from railwright.lab.twin.config import Config, Entry, is_up, metadata, text
 
-ADDRESSED = ("INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE")
+ADDRESSED = ("INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE", "VLAN_SUB_INTERFACE")
+_DEVICES = ("PORT", "PORTCHANNEL", "VLAN")
+_SHORT_NAME = re.compile(r"^(Eth|Po)(?=\d)")
+_IN_FULL = {"Eth": "Ethernet", "Po": "PortChannel"}
 
 
 def runs_frrcfgd(config: Config) -> bool:
     return metadata(config, "frr_mgmt_framework_config") == "true"
+
+
+def vrf_of(name: str) -> str:
+    """BGP and static routes call the default VRF `default`, and interfaces leave it unnamed."""
+    return "" if name == "default" else name
+
+
+def parent_of(name: str) -> str:
+    """Returns a sub-interface's port or port channel. Any other interface is its own."""
+    parent, dot, _ = name.partition(".")
+    return _SHORT_NAME.sub(lambda short: _IN_FULL[short[0]], parent) if dot else name
+
+
+def has_device(config: Config, name: str) -> bool:
+    """Whether the port, port channel or VLAN that an interface needs exists."""
+    parent = parent_of(name)
+    return name.startswith("Loopback") or any(parent in config.get(t, ()) for t in _DEVICES)
+
+
+def interfaces_on(config: Config, port: str) -> list[str]:
+    """Returns the port, and each port channel, VLAN and sub-interface that its frames can reach."""
+    found = [port]
+    for table in ("PORTCHANNEL_MEMBER", "VLAN_MEMBER"):
+        members = (key.partition("|") for key in config.get(table, ()))
+        found += [group for group, _, member in members if member in found]
+    return found + [name for name in _sub_interfaces(config) if parent_of(name) in found]
 
 
 def live_ports(config: Config, dead_links: Collection[str]) -> set[str]:
@@ -55,15 +85,28 @@ def neighbour_table(
     return states
 
 
-def interfaces_down(config: Config, live: Collection[str]) -> set[str]:
-    """Returns the interfaces that are down. A port channel or VLAN is up while any member is."""
+def interfaces_up(config: Config, live: Collection[str]) -> set[str]:
+    """A port channel or VLAN is up while any member is, and a sub-interface with its parent."""
     up = set(live)
     for table in ("PORTCHANNEL", "VLAN"):
         for key in config.get(f"{table}_MEMBER", ()):
             group, _, member = key.partition("|")
             if member in up and text(config.get(table, {}).get(group), "admin_status") != "down":
                 up.add(group)
-    return {name for t in ("PORT", "PORTCHANNEL", "VLAN") for name in config.get(t, ())} - up
+    return up | {
+        name
+        for name, entry in _sub_interfaces(config).items()
+        if parent_of(name) in up and text(entry, "admin_status") != "down"
+    }
+
+
+def interfaces_down(config: Config, live: Collection[str]) -> set[str]:
+    devices = (name for table in _DEVICES for name in config.get(table, ()))
+    return {*devices, *_sub_interfaces(config)} - interfaces_up(config, live)
+
+
+def _sub_interfaces(config: Config) -> dict[str, Entry]:
+    return {key: e for key, e in config.get("VLAN_SUB_INTERFACE", {}).items() if "|" not in key}
 
 
 def _subnets_of(config: Config, interfaces: Collection[str]) -> dict[str, set[str]]:

@@ -4,32 +4,20 @@ A peer that is another simulated switch advertises its own subnets and no others
 advertises a default route. Route maps are not applied.
 """
 
-import re
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from functools import lru_cache
-from ipaddress import ip_interface
-from socket import inet_aton, inet_ntoa
 from typing import TYPE_CHECKING, NamedTuple
 
 from railwright.lab.twin import links
 from railwright.lab.twin.config import Config, Entry, metadata, text
+from railwright.lab.twin.subnets import Address, parse_address
 
 if TYPE_CHECKING:
     from railwright.lab.twin.switch import TwinSwitch
 
 ADDRESS_TABLES = (*links.ADDRESSED, "LOOPBACK_INTERFACE", "VOQ_INBAND_INTERFACE")
 _DEFAULTS = {4: "0.0.0.0/0", 6: "::/0"}
-_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
-_IPV4 = re.compile(rf"((?:{_OCTET}\.){{3}}{_OCTET})(?:/(3[0-2]|[12]?[0-9]))?")
-
-
-class _Address(NamedTuple):
-    version: int
-    ip: str
-    subnet: str
-    """The subnet as a route's key, in which a host route has no prefix length."""
 
 
 class _Hop(NamedTuple):
@@ -71,7 +59,7 @@ class Routes:
         """The NEXTHOP_GROUP_TABLE entries of the routes that have been read so far."""
         self._switch = switch
         self._own: tuple[object, dict[int, set[str]]] = None, {}
-        self._peers: tuple[object, list[tuple[str, _Address | None, str]]] = None, []
+        self._peers: tuple[object, list[tuple[str, Address | None, str]]] = None, []
 
     def notice(self, tables: Iterable[str]) -> None:
         if self.address_index and any(table in ADDRESS_TABLES for table in tables):
@@ -109,7 +97,7 @@ class Routes:
                     if name not in down and source in config.get("ROUTE_REDISTRIBUTE", ()):
                         own[address.version].add(address.subnet)
                 elif name == "Loopback0":
-                    wide = _parsed(f"{address.ip}/64") or address
+                    wide = parse_address(f"{address.ip}/64") or address
                     own[address.version].add(wide.subnet)
             self._own = state, own
         return self._own[1][version]
@@ -125,18 +113,18 @@ class Routes:
             else:
                 yield _Hop(hop, interface, [_DEFAULTS[version]])
 
-    def _established(self) -> list[tuple[str, _Address | None, str]]:
+    def _established(self) -> list[tuple[str, Address | None, str]]:
         """Returns each established peer, its address unless it is unnumbered, and its interface."""
         switch, config = self._switch, self._switch.config
         if self._peers[0] != (state := (config, {*switch.dead_links}, {*switch.dead_sessions})):
             subnets = {address.subnet: name for name, address in _addresses(config)}
             lengths = {subnet.partition("/")[2] for subnet in subnets} - {""}
             inband = next(iter(config.get("VOQ_INBAND_INTERFACE", ())), "").partition("|")[0]
-            peers: list[tuple[str, _Address | None, str]] = []
+            peers: list[tuple[str, Address | None, str]] = []
             for peer in (p for p, e in switch.sessions().items() if e["state"] == "Established"):
-                near = (a.subnet for n in lengths if (a := _parsed(f"{peer}/{n}")))
+                near = (a.subnet for n in lengths if (a := parse_address(f"{peer}/{n}")))
                 interface = next((subnets[s] for s in near if s in subnets), inband)
-                if not (address := _parsed(peer)):
+                if not (address := parse_address(peer)):
                     peers.append((peer, None, peer))
                 elif interface:
                     peers.append((peer, address, interface))
@@ -164,33 +152,9 @@ def _next_hop(config: Config, hop: _Hop) -> str:
     return hop.address if is_global else "fe80::1"
 
 
-def _addresses(config: Config) -> Iterable[tuple[str, _Address]]:
+def _addresses(config: Config) -> Iterable[tuple[str, Address]]:
     for table in ADDRESS_TABLES:
         for key in config.get(table, ()):
             name, _, prefix = key.partition("|")
-            if prefix and (address := _parsed(prefix)):
+            if prefix and (address := parse_address(prefix)):
                 yield name, address
-
-
-@lru_cache(maxsize=1 << 16)
-def _parsed(prefix: str) -> _Address | None:
-    return _parsed_ipv4(prefix) or _parsed_any(prefix)
-
-
-def _parsed_ipv4(prefix: str) -> _Address | None:
-    """Parses the usual spelling, several times faster than `ipaddress` does."""
-    if not (found := _IPV4.fullmatch(prefix)):
-        return None
-    ip, spare = found[1], 32 - int(found[2] or 32)
-    first = int.from_bytes(inet_aton(ip)) >> spare << spare
-    return _Address(4, ip, f"{inet_ntoa(first.to_bytes(4))}/{found[2]}" if spare else ip)
-
-
-def _parsed_any(prefix: str) -> _Address | None:
-    try:
-        address = ip_interface(prefix)
-    except ValueError:
-        return None
-    network = address.network
-    key = network.network_address if network.num_addresses == 1 else network
-    return _Address(address.version, str(address.ip), str(key))

@@ -26,7 +26,8 @@ from railwright.lab.twin.config import (
 )
 from railwright.lab.twin.errors import Cause, SetError
 from railwright.lab.twin.gcu import GenericConfigUpdater
-from railwright.lab.twin.intfmgr import InterfaceManager
+from railwright.lab.twin.layer3 import tables as layer3_tables
+from railwright.lab.twin.layer3.pipeline import Pipeline
 from railwright.lab.twin.meters import METERED_TABLES, Meters, Rates, is_polled
 from railwright.lab.twin.model import Validator
 from railwright.lab.twin.packets import Header, is_deny_rule, rules_hit
@@ -40,10 +41,13 @@ from railwright.lab.twin.timing import MOVE_SECONDS
 _TABLES = {
     "STATE_DB": (
         *("ACL_TABLE_TABLE", "ACL_RULE_TABLE", "NEIGH_STATE_TABLE", "INTERFACE_TABLE"),
-        *("SWITCH_CAPABILITY", "BUFFER_MAX_PARAM_TABLE"),
+        *("VRF_TABLE", "VRF_OBJECT_TABLE", "SWITCH_CAPABILITY", "BUFFER_MAX_PARAM_TABLE"),
     ),
     "APPL_DB": ("PORT_TABLE", "NEIGH_TABLE", "LLDP_ENTRY_TABLE"),
-    "COUNTERS_DB": (*METERED_TABLES, "ACL_COUNTER_RULE_MAP", "CRM"),
+    "COUNTERS_DB": (
+        *METERED_TABLES,
+        *("ACL_COUNTER_RULE_MAP", "CRM", "COUNTERS_RIF_NAME_MAP", "COUNTERS_LAG_NAME_MAP"),
+    ),
     "ASIC_DB": ("ASIC_STATE",),
 }
 """What reading a whole database returns."""
@@ -158,8 +162,8 @@ class TwinSwitch:
                 return self._application_table(table, keys)
             case "COUNTERS_DB":
                 return self._counters_table(table, keys)
-            case "ASIC_DB" if table == "ASIC_STATE":
-                return counters.asic_state(self._acls.counters())
+            case "ASIC_DB":
+                return self._asic_table(table)
         return {}
 
     def sessions(self) -> dict[str, Entry]:
@@ -198,11 +202,16 @@ class TwinSwitch:
 
     def hear(self, port: str, ip: str) -> bool:
         """Simulates a host's ARP or ND request, and returns whether the switch learns it."""
-        return port in self._live_ports() and self.interfaces.learn(port, ip)
+        up = links.interfaces_up(self.config, self._live_ports())
+        reached = links.interfaces_on(self.config, port) if port in up else ()
+        is_learnt = any(name in up and self.interfaces.learn(name, ip) for name in reached)
+        self._pass_on_neighbours()
+        return is_learnt
 
     def forget(self, ip: str) -> None:
         """Removes a neighbour, as `sonic-clear arp IP` does."""
         self.interfaces.neighbours -= {n for n in self.interfaces.neighbours if n[1] == ip}
+        self._pass_on_neighbours()
 
     def save(self) -> None:
         """Saves the configuration, as `config save` does."""
@@ -230,10 +239,10 @@ class TwinSwitch:
 
     def program(self) -> bool:
         """Lets a daemon apply one change from CONFIG_DB. Returns False if none is pending."""
-        first, second = self._acls.step, self.interfaces.step
-        if self._shuffle and self.interfaces.queue and self._shuffle.getrandbits(1):
-            first, second = second, first
-        progressed, self._is_starting = first(self.config) or second(self.config), False
+        steps = [lambda: self._acls.step(self.config), self._layer3.step]
+        if self._shuffle and self._layer3.is_busy and self._shuffle.getrandbits(1):
+            steps.reverse()
+        progressed, self._is_starting = any(step() for step in steps), False
         if progressed and self.on_move:
             self.on_move(self)
         return progressed
@@ -241,6 +250,7 @@ class TwinSwitch:
     def catch_up(self) -> None:
         while self.program():
             pass
+        self._is_behind = False
 
     def submit(
         self, ops: SetOps, *, fail_after: int | None = None, restart_after: int | None = None
@@ -299,7 +309,8 @@ class TwinSwitch:
         self._link_changes = Counter[str]()
         self._acls = AclOrch(self._acl_capacity, self._shuffle)
         self.control_plane = ControlPlane()
-        self.interfaces = InterfaceManager(self._shuffle)
+        self._layer3 = Pipeline(self._shuffle)
+        self.interfaces, self.asic = self._layer3.kernel, self._layer3.asic
         self._switch_wide = SwitchOrch(self._capabilities)
         self._buffers = None
         # The buffer model selects the daemon at boot. Changing it later has no effect.
@@ -310,6 +321,10 @@ class TwinSwitch:
         tables = {name: table for name, table in self.saved.items() if table}
         self._change_to(tables, diff({}, tables))
         self.auto_program, self._is_starting = auto_program, not programmed
+
+    def _pass_on_neighbours(self) -> None:
+        if self.auto_program and not self._is_behind:
+            self._layer3.catch_up()
 
     def _live_ports(self) -> Collection[str]:
         return links.live_ports(self.config, self.dead_links)
@@ -323,6 +338,10 @@ class TwinSwitch:
                 return self._left_by_bgpmon if links.runs_frrcfgd(self.config) else self.sessions()
             case "INTERFACE_TABLE":
                 return self.interfaces.state_table()
+            case "VRF_TABLE":
+                return {name: {"state": "ok"} for name in sorted(self.interfaces.vrf_devices)}
+            case "VRF_OBJECT_TABLE":
+                return {name: {"state": "ok"} for name in self.asic.routers if name}
             case "SWITCH_CAPABILITY" if self._capabilities:
                 return {"switch": {**self._capabilities}}
             case "BUFFER_MAX_PARAM_TABLE" if self._max_headroom is not None:
@@ -352,6 +371,10 @@ class TwinSwitch:
         match table:
             case "ACL_COUNTER_RULE_MAP":
                 return counters.rule_map(self._acls.counters())
+            case "COUNTERS_RIF_NAME_MAP":
+                return layer3_tables.interface_name_map(self.asic)
+            case "COUNTERS_LAG_NAME_MAP":
+                return layer3_tables.lag_name_map(self.asic, self.config)
             case "CRM":
                 usage = counters.acl_usage(self._acls.counters(), self._acl_capacity)
                 if "BGP_NEIGHBOR" in self.config and (keys is None or "STATS" in keys):
@@ -361,6 +384,16 @@ class TwinSwitch:
                 metered = self.meters.tables(self.config)[table]
                 return metered | counters.rule_hits(self._acls.counters())
         return self.meters.tables(self.config).get(table, {})
+
+    def _asic_table(self, table: str) -> Table:
+        """`ASIC_STATE:TYPE` lists the objects of one type, under the keys that `ASIC_STATE` has."""
+        name, _, kind = table.partition(":")
+        if name != "ASIC_STATE" or self._is_starting:
+            return {}
+        ports = self.meters.tables(self.config).get("COUNTERS_PORT_NAME_MAP", {}).get("", {})
+        objects = counters.asic_state(self._acls.counters())
+        objects |= layer3_tables.asic_state(self.asic, self.config, ports)
+        return {key: e for key, e in objects.items() if kind in ("", key.partition(":")[0])}
 
     def _complete(self, pending: PendingSet) -> None:
         while not pending.done:
@@ -429,9 +462,8 @@ class TwinSwitch:
         self._acls.notice(changes)
         self.control_plane.notice(self.config, changes)
         self._switch_wide.notice(changes)
-        self.interfaces.notice(changes)
-        if self.interfaces.neighbours:
-            self.interfaces.keep_neighbours_on(links.live_ports(self.config, ()))
+        self._layer3.notice(self.config, changes)
+        self._is_behind = not self.auto_program
         if self.auto_program:
             self._acls.catch_up(self.config)
-            self.interfaces.catch_up(self.config)
+            self._layer3.catch_up()
