@@ -43,7 +43,7 @@ def test_a_session_follows_its_neighbour_and_whatever_carries_it():
             "PORTCHANNEL": {"PortChannel1": {"admin_status": "up"}},
             "PORTCHANNEL_MEMBER": {"PortChannel1|Ethernet8": {}, "PortChannel1|Ethernet16": {}},
             "PORTCHANNEL_INTERFACE": {"PortChannel1": {}, "PortChannel1|FC00::1/126": {}},
-            "BGP_NEIGHBOR": {"default|10.0.0.1": {}, "default|Ethernet8": {}, "FC00::2": {}},
+            "BGP_NEIGHBOR": {"default|10.0.0.1": {}, "FC00::2": {}},
         },
     )
 
@@ -52,9 +52,9 @@ def test_a_session_follows_its_neighbour_and_whatever_carries_it():
 
     assert down() == set()
     switch.dead_links = {"Ethernet0", "Ethernet8"}
-    assert down() == {"10.0.0.1", "Ethernet8"}
+    assert down() == {"10.0.0.1"}
     switch.dead_links = {"Ethernet8", "Ethernet16"}
-    assert down() == {"fc00::2", "Ethernet8"}
+    assert down() == {"fc00::2"}
     switch.dead_links, switch.dead_sessions = set(), {"10.0.0.1"}
     switch.load("BGP_NEIGHBOR", "FC00::2", {"admin_status": "down"})
     assert down() == {"10.0.0.1", "fc00::2"}

@@ -123,6 +123,8 @@ class AclOrch:
             self._waiting[entry_id] = False
 
     def _create_table(self, config: Config, name: str, table: Entry) -> str:
+        if not _can_bind(config, items(table.get("ports", []))):
+            return _INACTIVE  # A table that is already in the ASIC stays as it was.
         held = self._tables.get(name)
         if held and any(held.get(field) != table.get(field) for field in ("type", "stage")):
             self._destroy_table(name)
@@ -162,6 +164,12 @@ class AclOrch:
     def _retry(self) -> None:
         self._queue |= self._waiting
         self._waiting = {}
+
+
+def _can_bind(config: Config, names: Collection[str]) -> bool:
+    """No table binds to a port channel's member or to a sub-interface."""
+    members = {key.partition("|")[2] for key in config.get("PORTCHANNEL_MEMBER", ())}
+    return members.isdisjoint(names) and not any("." in name for name in names)
 
 
 def _is_installable(config: Config, table_type: _TableType, rule: Entry) -> bool:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from railwright.lab.twin import links
+from railwright.lab.twin.config import Config
 from railwright.lab.twin.switch import TwinSwitch
 
 
@@ -12,12 +14,14 @@ def bgp_summary(switch: TwinSwitch) -> dict[str, Any]:
 
 def bgp_summaries(switch: TwinSwitch) -> dict[str, dict[str, Any]]:
     """Returns `show bgp vrf all summary json`."""
-    sessions = switch.sessions()
     summaries: dict[str, dict[str, Any]] = {}
-    for key in switch.config.get("BGP_NEIGHBOR", ()):
-        vrf, _, peer = key.rpartition("|")
-        vrf, name = vrf or "default", "ipv6Unicast" if ":" in peer else "ipv4Unicast"
-        peer = peer.lower() if ":" in peer else peer
-        family = summaries.setdefault(vrf, {}).setdefault(name, {"vrfName": vrf, "peers": {}})
-        family["peers"][peer] = {"version": 4, "state": sessions[peer]["state"]}
+    for (vrf, peer), state in switch.sessions_by_vrf().items():
+        vrf = vrf or "default"
+        for name in _families(switch.config, vrf, peer):
+            family = summaries.setdefault(vrf, {}).setdefault(name, {"vrfName": vrf, "peers": {}})
+            family["peers"][peer] = {"version": 4, "state": state}
     return summaries
+
+
+def _families(config: Config, vrf: str, peer: str) -> list[str]:
+    return [f"ipv{version}Unicast" for version in links.versions_of(config, vrf, peer)]

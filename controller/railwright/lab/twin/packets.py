@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from ipaddress import ip_address, ip_network
 
+from railwright.lab.twin import links
 from railwright.lab.twin.config import Config, Entry, items, text
 
 Header = Mapping[str, int | str]
@@ -46,7 +47,8 @@ def _sources(config: Config, port: str, header: Header) -> list[str]:
     """Returns the header's source, or else an address in each of the port's subnets."""
     if source := header.get("SRC_IP") or header.get("SRC_IPV6"):
         return [str(source)]
-    keys = (key for key in config.get("INTERFACE", ()) if key.startswith(f"{port}|"))
+    starts = tuple(f"{name}|" for name in links.interfaces_on(config, port))
+    keys = (key for t in links.ADDRESSED for key in config.get(t, ()) if key.startswith(starts))
     return [key.partition("|")[2].partition("/")[0] for key in keys]
 
 

@@ -1,16 +1,17 @@
 """The routes that a switch learns over BGP, as fpmsyncd writes them to APPL_DB.
 
-A peer that is another simulated switch advertises its own subnets and no others. Any other peer
-advertises a default route. Route maps are not applied.
+A peer that is another simulated switch advertises its own subnets in the VRF of the same name, and
+no others. Any other peer advertises a default route. Route maps are not applied.
 """
 
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from railwright.lab.twin import links
 from railwright.lab.twin.config import Config, Entry, metadata, text
+from railwright.lab.twin.layer3.zebra import RouteKey, local_routes
 from railwright.lab.twin.subnets import Address, parse_address
 
 if TYPE_CHECKING:
@@ -20,14 +21,24 @@ ADDRESS_TABLES = (*links.ADDRESSED, "LOOPBACK_INTERFACE", "VOQ_INBAND_INTERFACE"
 _DEFAULTS = {4: "0.0.0.0/0", 6: "::/0"}
 
 
+class _Session(NamedTuple):
+    vrf: str
+    peer: str
+    address: Address | None
+    """None if it is unnumbered."""
+    interface: str
+
+
 class _Hop(NamedTuple):
+    vrf: str
+    version: int
     address: str
     interface: str
     prefixes: Collection[str]
 
 
 class AddressIndex:
-    """Finds the simulated switches that have an IP address."""
+    """Finds the simulated switches that have an IP address or a host name."""
 
     def __init__(self, switches: Iterable["TwinSwitch"]) -> None:
         self.changed = set(switches)
@@ -37,15 +48,16 @@ class AddressIndex:
         for switch in self.changed:
             switch.routes.address_index = self
 
-    def owners(self, ip: str) -> Collection["TwinSwitch"]:
+    def owners(self, name: str) -> Collection["TwinSwitch"]:
         while self.changed:
             switch = self.changed.pop()
             for old in self._owned.get(switch, ()):
                 self._owners[old].remove(switch)
-            self._owned[switch] = [*{address.ip for _, address in _addresses(switch.config)}]
+            ips = {address.ip for _, address in _addresses(switch.config)}
+            self._owned[switch] = [*ips, metadata(switch.config, "hostname") or "sonic"]
             for new in self._owned[switch]:
                 self._owners[new].append(switch)
-        return self._owners.get(ip, ())
+        return self._owners.get(name, ())
 
 
 class Routes:
@@ -58,77 +70,112 @@ class Routes:
         self.groups: dict[str, Entry] = {}
         """The NEXTHOP_GROUP_TABLE entries of the routes that have been read so far."""
         self._switch = switch
-        self._own: tuple[object, dict[int, set[str]]] = None, {}
-        self._peers: tuple[object, list[tuple[str, Address | None, str]]] = None, []
+        self._own: tuple[object, dict[tuple[str, int], set[str]]] = None, {}
+        self._peers: tuple[object, list[_Session]] = None, []
 
     def notice(self, tables: Iterable[str]) -> None:
         if self.address_index and any(table in ADDRESS_TABLES for table in tables):
             self.address_index.changed.add(self._switch)
 
     def table(self, keys: Collection[str] | None = None) -> dict[str, Entry]:
-        """Builds ROUTE_TABLE, or only its entries for `keys`."""
-        found, keys = defaultdict(list), None if keys is None else set(keys)
+        """Builds ROUTE_TABLE, or only its entries for `keys`. A VRF's begin with `VRF:`."""
+        wanted = None if keys is None else _by_vrf(keys)
+        found = defaultdict(list)
         for hop in self._hops():
-            for key in hop.prefixes if keys is None else keys.intersection(hop.prefixes):
-                found[key].append(hop)
+            prefixes = (
+                hop.prefixes if wanted is None else wanted[hop.vrf].intersection(hop.prefixes)
+            )
+            for prefix in prefixes:
+                found[_route_key(hop.vrf, prefix)].append(hop)
         routes = {key: self._route(hops) for key, hops in found.items()}
+        vrfs = self._switch.interfaces.vrfs
         for name, address in _addresses(self._switch.config):
-            if keys is None or address.subnet in keys:
+            vrf = vrfs.get(name, "")
+            if wanted is None or address.subnet in wanted[vrf]:
                 nowhere = _DEFAULTS[address.version].removesuffix("/0")
-                routes[address.subnet] = {"protocol": "kernel", "nexthop": nowhere, "ifname": name}
+                route: Entry = {"protocol": "kernel", "nexthop": nowhere, "ifname": name}
+                routes[_route_key(vrf, address.subnet)] = route
         return routes
 
     def usage(self) -> Entry:
         """Returns CRM's route counts. A route with several next hops may count more than once."""
         used = dict.fromkeys(_DEFAULTS, 0)
         for hop in self._hops():
-            used[6 if ":" in hop.address else 4] += len(hop.prefixes)
+            used[hop.version] += len(hop.prefixes)
         return {f"crm_stats_ipv{version}_route_used": str(n) for version, n in used.items()}
 
-    def originated(self, version: int) -> Collection[str]:
-        """Returns the prefixes to advertise. bgpcfgd sends only the loopback (IPv6 as a /64)."""
-        switch, config = self._switch, self._switch.config
-        if self._own[0] != (state := (config, {*switch.dead_links})):
-            own: dict[int, set[str]] = {4: set(), 6: set()}
-            down = links.interfaces_down(config, links.live_ports(config, switch.dead_links))
-            for name, address in _addresses(config):
-                source = f"default|connected|bgp|ipv{address.version}"
-                if links.runs_frrcfgd(config):
-                    if name not in down and source in config.get("ROUTE_REDISTRIBUTE", ()):
-                        own[address.version].add(address.subnet)
-                elif name == "Loopback0":
-                    wide = parse_address(f"{address.ip}/64") or address
-                    own[address.version].add(wide.subnet)
+    def originated(self, vrf: str, version: int) -> Collection[str]:
+        """Returns the prefixes to advertise in a VRF, where "" is the default one."""
+        switch = self._switch
+        if self._own[0] != (
+            state := (switch.config, {*switch.dead_links}, {**switch.interfaces.vrfs})
+        ):
+            own = defaultdict(set)
+            for own_vrf, address in self._own_prefixes():
+                own[own_vrf, address.version].add(address.subnet)
             self._own = state, own
-        return self._own[1][version]
+        return self._own[1].get((vrf, version), ())
+
+    def _own_prefixes(self) -> Iterator[tuple[str, Address]]:
+        """bgpcfgd sends only the loopback (IPv6 as a /64). A `network` needs its route."""
+        switch, config = self._switch, self._switch.config
+        if not links.runs_frrcfgd(config):
+            loopbacks = (address for name, address in _addresses(config) if name == "Loopback0")
+            yield from (("", parse_address(f"{own.ip}/64") or own) for own in loopbacks)
+            return
+        down = links.interfaces_down(config, links.live_ports(config, switch.dead_links))
+        for name, address in _addresses(config):
+            vrf = switch.interfaces.vrfs.get(name, "")
+            source = f"{vrf or 'default'}|connected|bgp|ipv{address.version}"
+            if name not in down and source in config.get("ROUTE_REDISTRIBUTE", ()):
+                yield vrf, address
+        local = local_routes(config, switch.interfaces.vrfs, switch.interfaces.addresses)
+        for key in config.get("BGP_GLOBALS_AF_NETWORK", ()):
+            vrf, network = (
+                links.vrf_of(key.partition("|")[0]),
+                parse_address(key.rpartition("|")[2]),
+            )
+            if network and RouteKey(vrf, network.subnet) in local:
+                yield vrf, network
 
     def _hops(self) -> Iterable[_Hop]:
-        for peer, address, interface in self._established():
-            far = self.address_index.owners(peer) if self.address_index else ()
-            hop, version = (address.ip, address.version) if address else ("fe80::1", 4)
+        for session in self._established():
+            vrf, peer, address, interface = session
+            far, gateway = self._far_ends(session), address.ip if address else "fe80::1"
+            versions = links.versions_of(self._switch.config, vrf, peer)
             if peer in self.advertised:
-                yield _Hop(hop, interface, self.advertised[peer])
-            elif far:
-                yield from (_Hop(hop, interface, each.routes.originated(version)) for each in far)
-            else:
-                yield _Hop(hop, interface, [_DEFAULTS[version]])
+                yield _Hop(vrf, versions[0], gateway, interface, self.advertised[peer])
+                continue
+            for version in versions:
+                own = [each.routes.originated(vrf, version) for each in far]
+                for prefixes in own or [[_DEFAULTS[version]]]:
+                    yield _Hop(vrf, version, gateway, interface, prefixes)
 
-    def _established(self) -> list[tuple[str, Address | None, str]]:
-        """Returns each established peer, its address unless it is unnumbered, and its interface."""
+    def _far_ends(self, session: _Session) -> Collection["TwinSwitch"]:
+        """An unnumbered session's is the LLDP neighbour of its port, or of one of its members."""
+        if not self.address_index:
+            return ()
+        if session.address:
+            return self.address_index.owners(session.address.ip)
+        switch = self._switch
+        members = (key.partition("|") for key in switch.config.get("PORTCHANNEL_MEMBER", ()))
+        ports = (session.peer, *(port for channel, _, port in members if channel == session.peer))
+        heard = next((switch.lldp[port] for port in ports if port in switch.lldp), None)
+        return self.address_index.owners(text(heard, "lldp_rem_sys_name"))
+
+    def _established(self) -> list[_Session]:
         switch, config = self._switch, self._switch.config
         if self._peers[0] != (state := (config, {*switch.dead_links}, {*switch.dead_sessions})):
-            subnets = {address.subnet: name for name, address in _addresses(config)}
-            lengths = {subnet.partition("/")[2] for subnet in subnets} - {""}
+            subnets = links.Subnets(config)
             inband = next(iter(config.get("VOQ_INBAND_INTERFACE", ())), "").partition("|")[0]
-            peers: list[tuple[str, Address | None, str]] = []
-            for peer in (p for p, e in switch.sessions().items() if e["state"] == "Established"):
-                near = (a.subnet for n in lengths if (a := parse_address(f"{peer}/{n}")))
-                interface = next((subnets[s] for s in near if s in subnets), inband)
-                if not (address := parse_address(peer)):
-                    peers.append((peer, None, peer))
-                elif interface:
-                    peers.append((peer, address, interface))
-            self._peers = state, peers
+            sessions = []
+            for (vrf, peer), status in switch.sessions_by_vrf().items():
+                address = None if links.has_device(config, peer) else parse_address(peer)
+                near = (name for its_vrf, name in subnets.holding(peer) if its_vrf == vrf)
+                interface = next(near, inband) if address else peer
+                if interface and status == links.ESTABLISHED:
+                    sessions.append(_Session(vrf, peer, address, interface))
+            self._peers = state, sessions
         return self._peers[1]
 
     def _route(self, hops: list[_Hop]) -> Entry:
@@ -141,6 +188,18 @@ class Routes:
             group = str(zlib.crc32(repr(fields).encode()))
             self.groups[group], fields = fields, {"nexthop_group": group}
         return {"protocol": "bgp", **fields}
+
+
+def _route_key(vrf: str, prefix: str) -> str:
+    return f"{vrf}:{prefix}" if vrf else prefix
+
+
+def _by_vrf(keys: Iterable[str]) -> dict[str, set[str]]:
+    prefixes = defaultdict(set)
+    for key in keys:
+        vrf, prefix = key.partition(":")[::2] if key.startswith("Vrf") else ("", key)
+        prefixes[vrf].add(prefix)
+    return prefixes
 
 
 def _next_hop(config: Config, hop: _Hop) -> str:

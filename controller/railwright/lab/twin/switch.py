@@ -43,7 +43,7 @@ _TABLES = {
         *("ACL_TABLE_TABLE", "ACL_RULE_TABLE", "NEIGH_STATE_TABLE", "INTERFACE_TABLE"),
         *("VRF_TABLE", "VRF_OBJECT_TABLE", "SWITCH_CAPABILITY", "BUFFER_MAX_PARAM_TABLE"),
     ),
-    "APPL_DB": ("PORT_TABLE", "NEIGH_TABLE", "LLDP_ENTRY_TABLE"),
+    "APPL_DB": ("PORT_TABLE", "LAG_TABLE", "LAG_MEMBER_TABLE", "NEIGH_TABLE", "LLDP_ENTRY_TABLE"),
     "COUNTERS_DB": (
         *METERED_TABLES,
         *("ACL_COUNTER_RULE_MAP", "CRM", "COUNTERS_RIF_NAME_MAP", "COUNTERS_LAG_NAME_MAP"),
@@ -170,6 +170,10 @@ class TwinSwitch:
         """Returns each BGP session's actual state, by peer."""
         return links.neighbour_table(self.config, self._live_ports(), self.dead_sessions)
 
+    def sessions_by_vrf(self) -> dict[tuple[str, str], str]:
+        """Returns each BGP session's actual state, by its VRF ("" for the default) and peer."""
+        return links.session_states(self.config, self._live_ports(), self.dead_sessions)
+
     def programmed(self) -> Config:
         """Returns the configuration, with ACLs, hashing and trimming as the ASIC has them now."""
         return self._switch_wide.programmed(self._acls.programmed(self.config))
@@ -182,7 +186,7 @@ class TwinSwitch:
         By default the packets are RoCE, and come from the port's host. A rule that matches on any
         other field that the header lacks is skipped.
         """
-        if port not in self._live_ports():
+        if port not in links.forwarding_ports(self.config, self._live_ports()):
             return False
         programmed, by_rule = self.programmed(), self._acls.counters()
         hit = list(rules_hit(programmed, port, destination_ip, header))
@@ -335,7 +339,7 @@ class TwinSwitch:
         match table:
             case "NEIGH_STATE_TABLE":
                 # Only bgpmon writes the table, and it does not run beside frrcfgd.
-                return self._left_by_bgpmon if links.runs_frrcfgd(self.config) else self.sessions()
+                return self._left_by_bgpmon if links.runs_frrcfgd(self.config) else self._bgpmon()
             case "INTERFACE_TABLE":
                 return self.interfaces.state_table()
             case "VRF_TABLE":
@@ -349,6 +353,9 @@ class TwinSwitch:
                 return dict.fromkeys(self.config.get("PORT", ()), limit)
         return self.read_state().get(table, {})
 
+    def _bgpmon(self) -> Table:
+        return {p: {"state": s} for (vrf, p), s in self.sessions_by_vrf().items() if not vrf}
+
     def _application_table(self, table: str, keys: Collection[str] | None) -> Table:
         match table:
             case "PORT_TABLE":
@@ -356,6 +363,8 @@ class TwinSwitch:
                 for port in self._link_changes.keys() & ports.keys():
                     ports[port]["flap_count"] = str(self._link_changes[port])
                 return ports
+            case "LAG_TABLE" | "LAG_MEMBER_TABLE":
+                return links.channel_tables(self.config, self._live_ports())[table]
             case "NEIGH_TABLE":
                 return self.interfaces.neighbour_table()
             case "LLDP_ENTRY_TABLE":
@@ -449,7 +458,7 @@ class TwinSwitch:
 
     def _change_to(self, config: Config, changes: Changes) -> None:
         if ("DEVICE_METADATA", "localhost") in changes and not links.runs_frrcfgd(self.config):
-            self._left_by_bgpmon = self.sessions()
+            self._left_by_bgpmon = self._bgpmon()
         before, self.config = self.config, config
         self.routes.notice(table for table, _ in changes)
         for (table, port), entry in changes.items():

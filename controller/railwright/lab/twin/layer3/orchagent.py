@@ -51,6 +51,22 @@ class Orchagent:
             *(self.neighbour_tasks, self.route_tasks, self._timer),
         )
 
+    def next_hops(self, interface: str, ip: str) -> tuple[Hop, ...]:
+        """Returns where a packet from an interface goes, by the neighbours and the local routes."""
+        if interface not in self.interfaces or not (target := parse_address(ip)):
+            return ()
+        vrf = self.interfaces[interface].vrf
+        for name, neighbour in sorted(self.neighbours):
+            if neighbour == ip and self.interfaces[name].vrf == vrf:
+                return (Hop(vrf, name, ip),)
+        matching = {
+            prefix.last - prefix.first: hops
+            for key, hops in self.routes.items()
+            if key.vrf == vrf and (prefix := parse_address(key.prefix))
+            if target.overlaps_any([prefix])
+        }
+        return matching[min(matching)] if matching else ()
+
     def start_naming(self) -> None:
         """Starts the timer that fills the name map. Nothing stops it."""
         self._is_naming = True
