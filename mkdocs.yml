@@ -48,6 +48,7 @@ nav:
       - Tenants and jobs:
           - how-to/choose-a-profile.md
           - how-to/reach-storage.md
+          - how-to/isolate-with-vrfs.md
           - how-to/give-a-tenant-a-prefix.md
           - how-to/attach-pods-to-prefixes.md
           - how-to/dedicate-nodes.md

@@ -374,7 +374,7 @@ def test_the_invariants_hold_with_jobs_coming_and_going_and_with_crashes(case, i
         simulation = upgrade(case, seed, is_approved=is_approved)
         seen += simulation.counts
         kinds = {finding.kind for finding in simulation.findings()}
-        assert kinds == (set() if is_approved else {*health.LEFT_OPEN})
+        assert kinds == (set() if is_approved else {"LoginsOpen", "NoDefaultDeny"})
         assert "RW_ISOLATE" not in simulation.twins[LEAF].config["ACL_TABLE"]
     for event in ("jobs meanwhile", "partial Sets", "late Sets", "planners"):
         assert seen[event] > len(SEEDS[::2]), event

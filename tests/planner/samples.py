@@ -23,3 +23,13 @@ def with_prefixes(documents, **tenants):
         listed = [prefixes] if isinstance(prefixes, str) else prefixes
         spec_of(documents, tenant)["fabrics"] = [{"name": "f", "prefixes": listed}]
     return documents
+
+
+def with_vrfs(documents, **prefixes):
+    """Sets the VRF back end, with VrfRed and VrfBlue. A tenant may be given a prefix or a list."""
+    with_prefixes(documents, **prefixes)
+    spec_of(documents, "f")["isolation"]["backend"] = "Vrf"
+    for vlan, tenant in enumerate(("red", "blue"), 101):
+        (own,) = spec_of(documents, tenant).setdefault("fabrics", [{"name": "f"}])
+        own |= {"vrf": f"Vrf{tenant.title()}", "vlan": vlan}
+    return documents

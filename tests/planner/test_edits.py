@@ -65,7 +65,7 @@ def answers(planner):
         "assigned": allocator.assigned.owner_of,
         "granted": allocator.granted.owner_of,
         "references": {port: allocator.references.owners(port) for port in ports},
-        "reaches": {owner: allocator.members(owner).addresses for owner in owners},
+        "reaches": {owner: allocator._members(owner).addresses for owner in owners},
         "rules": {name: allocator.budget.needed(name) for name in planner.views},
         "lldp": (allocator.lldp.of, allocator.lldp.barred, allocator.lldp.unfiltered),
         "open": [planner.open_leaves._state(name) for name in planner.topology.switches],

@@ -130,6 +130,7 @@ class Reason(StrEnum):
     SWITCH_DELETED = "SwitchDeleted"
     TENANT_DELETED = "TenantDeleted"
     TENANT_SUSPENDED = "TenantSuspended"
+    VRF_MOVE_PAUSED = "VrfMovePaused"
 
     # The conditions `Tuned`, `Cabled`, `Gated` and `Proved`.
     TUNED = "Tuned"

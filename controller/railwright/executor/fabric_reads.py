@@ -97,7 +97,11 @@ async def read_switches(
             async with connections.briefly(switch, management) as client:
                 neighbours = neighbours_of(topology, switch) if ask_facts else ()
                 seen = await read_switch(
-                    client, ask_facts=ask_facts, ask_lldp=ask_lldp, neighbours=neighbours
+                    client,
+                    ask_facts=ask_facts,
+                    ask_lldp=ask_lldp,
+                    ask_routers=bool(topology.vrfs and topology.host_ports(switch)),
+                    neighbours=neighbours,
                 )
             check_identity(topology, switch, seen.config)
             found[switch] = keep(switch, seen)

@@ -3,13 +3,15 @@
 The original configuration is the earlier value of each changed entry that is not named `RW_…`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from railwright.common.errors import UserError
 from railwright.configdb.config import Key, Originals
 from railwright.configdb.facts import Health
 from railwright.executor.state_store import Document, StateStore, decoded, encoded
 from railwright.isolation.prefixes import TenantPrefix
+from railwright.isolation.vrf.history import UsedVrf, VrfHistory
 from railwright.planner.model import SavedState
 from railwright.topology.addresses import subnet
 
@@ -77,6 +79,15 @@ def encode_ledger(originals: Originals, saved: SavedState) -> bytes:
     }
     if saved.to_put_back:
         fields["putBack"] = {key.stored: entry for key, entry in saved.to_put_back.items()}
+    if history := saved.vrfs:
+        fields["vrfs"] = {
+            "owners": {
+                name: [used.owner, sorted(map(str, used.prefixes))]
+                for name, used in sorted(history.vrfs.items())
+            },
+            "interfaces": sorted(history.interfaces),
+            "removed": {key.stored: entry for key, entry in sorted(history.removed.items())},
+        }
     if due := saved.unchecked:
         fields["unchecked"] = {"links": sorted(due.links), "sessions": sorted(due.sessions)}
     return encoded(fields)
@@ -84,6 +95,15 @@ def encode_ledger(originals: Originals, saved: SavedState) -> bytes:
 
 def _prefixes(pairs: Iterable[tuple[object, str]]) -> frozenset[TenantPrefix]:
     return frozenset(TenantPrefix(str(owner), subnet(prefix)) for owner, prefix in pairs)
+
+
+def _vrf_history(fields: Mapping[str, Any]) -> VrfHistory:
+    owners = fields["owners"].items()
+    return VrfHistory(
+        {name: UsedVrf(str(owner), frozenset(map(subnet, own))) for name, (owner, own) in owners},
+        frozenset(fields["interfaces"]),
+        {Key.parse(key): dict(entry) for key, entry in fields["removed"].items()},
+    )
 
 
 def decode_ledger(content: bytes, place: str) -> tuple[Originals, SavedState]:
@@ -108,6 +128,7 @@ def decode_ledger(content: bytes, place: str) -> tuple[Originals, SavedState]:
             partial=bool(fields.get("partial")),
             unchecked=due and Health(frozenset(due["links"]), frozenset(due["sessions"])),
             to_put_back={Key.parse(k): dict(e) for k, e in fields.get("putBack", {}).items()},
+            vrfs=_vrf_history(fields["vrfs"]) if "vrfs" in fields else VrfHistory(),
         )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         hint = "restore it, or delete it and lose the record of the original values"

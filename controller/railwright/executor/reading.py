@@ -33,6 +33,7 @@ async def read_switch(
     ask_facts: bool = True,
     ask_lldp: bool = False,
     ask_interfaces: bool | None = None,
+    ask_routers: bool = False,
     neighbours: Sequence[Neighbour] = (),
     expected: Expected | None = None,
 ) -> Observed:
@@ -40,6 +41,7 @@ async def read_switch(
 
     `ask_interfaces` is about its addresses and ARP/ND entries. True requires them, None reads them
     if it can, and False skips them. A rule to a tenant prefix always requires them.
+    `ask_routers` requires them with the router interfaces, as does a rule that relies on a VRF.
     All of CONFIG_DB is read, unless `expected` is confirmed.
     """
     # CONFIG_DB first: a rule that is in neither answer has then left the ASIC too.
@@ -49,9 +51,10 @@ async def read_switch(
         config = await client.read_config()
     status = await client.read_acl_status()
     interfaces = None
-    is_needed = ask_interfaces or bool(BACKEND.tenant_prefixes(config))
+    ask_routers = ask_routers or BACKEND.has_vrf_permits(config)
+    is_needed = ask_routers or ask_interfaces or bool(BACKEND.tenant_prefixes(config))
     if is_needed:
-        interfaces = await read_interfaces(client)
+        interfaces = await read_interfaces(client, routers=ask_routers)
     elif ask_interfaces is None:
         with suppress(SwitchError):
             interfaces = await read_interfaces(client)

@@ -79,7 +79,8 @@ class Records:
         """Whether the Set may destroy information that no later read could recover."""
         if change.stage == FENCE and is_partial(self._shared.planner.context(self._switch)):
             return True
-        only_in_ledger = self._view.isolation.lost or self._view.addresses.prefixes
+        view = self._view
+        only_in_ledger = view.isolation.lost or view.addresses.prefixes or view.vrfs.history
         return bool(change.originals or change.stage in STAGED or only_in_ledger)
 
     async def catch_up(self) -> None:

@@ -18,6 +18,7 @@ from railwright.common.errors import UserError
 from railwright.compiler import markers
 from railwright.configdb.config import edited
 from railwright.configdb.facts import Health
+from railwright.configdb.interfaces import ROUTED
 from railwright.executor import access
 from railwright.executor.events import Read, Sending, Sent
 from railwright.executor.exchange_lock import ExchangeLock
@@ -28,7 +29,6 @@ from railwright.executor.reading import Expected, read_switch
 from railwright.executor.records import Records
 from railwright.executor.shared import Shared, read_cost
 from railwright.isolation.backends import BACKEND
-from railwright.isolation.prefixes import INTERFACE
 from railwright.planner.model import Change, SavedState, Unknown
 from railwright.planner.ports import stale_neighbours
 from railwright.planner.rollout.batching import health_to_restore
@@ -41,8 +41,12 @@ from railwright.topology.neighbours import Neighbour, neighbours_of
 from railwright.topology.topology import Topology
 
 _JOB_STAGES = (PERMITS, TUNE)
-_ALWAYS_CONFIRMED = frozenset({*BACKEND.CONFIG_TABLES, INTERFACE, markers.OPERATOR.table})
-"""What a release rests on: the isolation, each port's subnets, and the markers with the token."""
+_ALWAYS_CONFIRMED = frozenset({*BACKEND.CONFIG_TABLES, markers.OPERATOR.table})
+"""What a release rests on: the interfaces, the isolation, and the markers with the token."""
+
+
+def _to_confirm(change: Change) -> frozenset[str]:
+    return _ALWAYS_CONFIRMED.union(change.tables, change.before.keys() & ROUTED)
 
 
 class Writer:
@@ -242,7 +246,7 @@ class Writer:
         view = self._view
 
         def known() -> tuple[object, ...]:
-            entries = view.config, view.isolation.status, view.addresses.reported, view.neighbours
+            entries = view.config, view.isolation.status, view.vrfs.reported, view.neighbours
             readings = view.facts, view.would_drop, view.lldp, view.dead, view.unseen
             trust = view.token, view.flight, view.read_error, view.is_outdated
             return entries, readings, trust
@@ -295,6 +299,7 @@ class Writer:
                         neighbours=self._neighbours if wants_facts else (),
                         ask_lldp=ask_facts and shared.planner.topology.fabric.spec.lldp.is_read,
                         ask_interfaces=self._ask_interfaces(saved, is_routine=ask_facts),
+                        ask_routers=self._has_vrfs(saved),
                         expected=expected,
                     )
                 check_identity(shared.planner.topology, self.switch, seen.config)
@@ -344,6 +349,10 @@ class Writer:
         is_due = is_routine or view.neighbours is None  # Reads for a job skip them.
         return None if is_due and topology.has_ipv6_hosts(self.switch) else False
 
+    def _has_vrfs(self, saved: SavedState) -> bool:
+        is_declared = self._topology.vrfs and self._topology.ports_on[self.switch].hosts
+        return bool(is_declared or saved.vrfs or self._view.vrfs.history)
+
     def _is_awaited(self) -> bool:
         """Whether a job waits for a stale ARP/ND entry to go, which only a read can show."""
         has_any = bool(self._view.addresses.stale_neighbours)
@@ -382,7 +391,7 @@ class Writer:
             return True
         with suppress(UserError):
             async with self._lock, self._lock.exchange():
-                as_read = Expected(change.before, _ALWAYS_CONFIRMED | change.tables)
+                as_read = Expected(change.before, _to_confirm(change))
                 return await as_read.is_confirmed(await self._client())
         return False
 
@@ -412,6 +421,6 @@ class Writer:
             self._may_land = isinstance(error, SwitchError) and error.may_land
         self._programming_since = None
         is_plain = change.stage in _JOB_STAGES and not self._error
-        self._job_tables = _ALWAYS_CONFIRMED | change.tables if is_plain else frozenset()
+        self._job_tables = _to_confirm(change) if is_plain else frozenset()
         self.records.history.note(replace(record, error=self._error))
         shared.emit(Sent(change, monotonic() - began, self._error))

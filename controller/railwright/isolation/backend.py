@@ -36,6 +36,8 @@ class Reference(NamedTuple):
     is_tenant_prefix: bool
     is_unread: bool
     """Whether only its name is known, so that it may permit anything."""
+    in_vrf: bool = False
+    """Whether it relies on its ports being in their tenant's VRF, and so names no other port."""
 
 
 class Setup(NamedTuple):
@@ -76,6 +78,8 @@ class LeafStep:
     """The claims that new deny rules would cut off."""
     stale: list[str] = field(default_factory=list)
     """The owners with entries that are no longer wanted."""
+    interrupts: set[PortId] = field(default_factory=set)
+    """The ports that `permits` moves between VRFs although running work may be using them."""
 
 
 class Allocation(Protocol):
@@ -84,8 +88,8 @@ class Allocation(Protocol):
     spared: Set[str]
 
     def claims_on(self, switch: str) -> dict[str, Claim]: ...
-    def granted_reach(self, owner: str) -> Reach: ...
-    def members(self, owner: str) -> Reach: ...
+    def granted_reach(self, owner: str, leaf: str) -> Reach: ...
+    def members(self, owner: str, leaf: str) -> Reach: ...
     def rule_budget(self, leaf: str) -> int: ...
     def is_frozen(self, owner: str) -> bool: ...
     def may_be_running(self, key: str) -> bool: ...
@@ -229,6 +233,9 @@ class Backend(Protocol):
 
     def tenant_prefixes(self, config: Config) -> set[Span]:
         """Returns the tenant prefixes that a switch's rules lead to."""
+
+    def has_vrf_permits(self, config: Config) -> bool:
+        """Whether any of a switch's rules relies on its ports being in a tenant's VRF."""
 
     def fixed_rules(self, topology: Topology, leaf: str) -> int:
         """Counts the rules that a leaf has with no job."""

@@ -25,12 +25,25 @@ class Addressing(NamedTuple):
     """The port's own subnets."""
     prefixes: tuple[Span, ...] = ()
     """Its tenant's prefixes."""
+    vrf: str = ""
+    """The VRF that it is in. Its `subnets` are then those from which it reaches the services."""
+
+
+def in_vrf(topology: Topology, port: PortId, vrf: str, prefixes: Iterable[Span]) -> Addressing:
+    """Another tenant may have the same address in a small prefix, so no service could answer it."""
+    own = topology.hosts[port].subnets
+    pairs = [(s, prefix) for prefix in sorted(prefixes) for s in own if s.version == prefix.version]
+    unique = (s.moved_into(prefix) for s, prefix in pairs if not topology.is_small(prefix))
+    used = dict.fromkeys(prefix for _, prefix in pairs)
+    return Addressing(tuple(dict.fromkeys((*own, *unique))), tuple(used), vrf)
 
 
 def declared_addressing(topology: Topology, owner: str, port: PortId) -> Addressing:
     """Returns the tenant's prefix in each IP version that has one, and else the port's subnet."""
     subnets, prefixes = topology.hosts[port].subnets, topology.prefixes.get(owner)
-    if not prefixes:
+    if vrf := topology.vrf_of(owner):
+        return in_vrf(topology, port, vrf, prefixes or ())
+    if not prefixes or owner in topology.overlapping_owners:
         return Addressing(subnets)
     prefixed, own = {p.version for p in prefixes}, {s.version for s in subnets}
     if prefixed == own:

@@ -15,14 +15,24 @@ Senders = Mapping[str, tuple[Span, ...]]
 """Port names, each with the subnets and prefixes from which its host sends."""
 
 
+class InVrf(NamedTuple):
+    """The ports in one VRF. They may send to any protected address, and the VRF does the rest."""
+
+    vrf: str
+
+
+Peers = Group | InVrf
+"""Which of an owner's ports reach each other."""
+
+
 class _Destination(NamedTuple):
-    group: Group
+    group: Peers
     span: Span
     is_tenant_prefix: bool
 
 
 class _LeafPart(NamedTuple):
-    sources: dict[Group, Senders]
+    sources: dict[Peers, Senders]
     destinations: frozenset[_Destination]
 
 
@@ -51,14 +61,19 @@ class Reach:
         )
 
     def _part(self, ports: list[PortId]) -> _LeafPart:
-        senders: dict[Group, dict[str, tuple[Span, ...]]] = defaultdict(dict)
-        places = set[tuple[Group, tuple[Span, ...], bool]]()
+        senders: dict[Peers, dict[str, tuple[Span, ...]]] = defaultdict(dict)
+        places = set[tuple[Peers, tuple[Span, ...], bool]]()
         for port in ports:
             host, numbered = self._topology.hosts[port], self._addressing.get(port)
-            subnets, prefixes = numbered or (host.subnets, ())
+            subnets, prefixes, vrf = numbered or (host.subnets, (), "")
+            if vrf:
+                senders[InVrf(vrf)][port.name] = subnets
+                continue
             senders[host.group][port.name] = subnets + prefixes
             places.add((host.group, subnets, False))
             places.add((host.group, prefixes, True))
+        for group in (group for group in senders if isinstance(group, InVrf)):
+            places.add((group, tuple(self._topology.protected.prefixes()), False))
         found = (_Destination(g, span, kind) for g, spans, kind in places for span in spans)
         return _LeafPart({**senders}, frozenset(found))
 
@@ -66,6 +81,11 @@ class Reach:
         """Returns a reach that has these ports in place of all its ports on those leaves."""
         others = {leaf: part for leaf, part in self._parts.items() if leaf not in leaves}
         return Reach(self._topology, self.owner, ports, self._addressing, others)
+
+    def without(self, leaf: str, names: Container[str]) -> "Reach":
+        """Returns a reach that lacks these ports of a leaf."""
+        own = (name for senders in self.sources[leaf].values() for name in senders)
+        return self.replacing({leaf}, [PortId(leaf, name) for name in own if name not in names])
 
     def under(self, topology: Topology) -> "Reach":
         """Returns the same reach, whose replaced leaves will come from an edited topology."""
@@ -92,22 +112,22 @@ class Reach:
             for name in names
         )
 
-    def _spans(self, *kinds: bool) -> dict[Group, list[Span]]:
-        spans: dict[Group, list[Span]] = {g: [] for groups in self.sources.values() for g in groups}
+    def _spans(self, *kinds: bool) -> dict[Peers, list[Span]]:
+        spans: dict[Peers, list[Span]] = {g: [] for groups in self.sources.values() for g in groups}
         for group, span, is_tenant_prefix in self._destinations:
             if is_tenant_prefix in kinds:
                 spans[group].append(span)
         return spans
 
     @cached_property
-    def addresses(self) -> dict[Group, AddressSet]:
+    def addresses(self) -> dict[Peers, AddressSet]:
         return {group: AddressSet.of(spans) for group, spans in self._spans(False, True).items()}
 
     @cached_property
-    def aggregates(self) -> dict[Group, list[Span]]:
+    def aggregates(self) -> dict[Peers, list[Span]]:
         """The fewest prefixes that hold exactly the ports' own subnets."""
         return {g: AddressSet.of(spans).prefixes() for g, spans in self._spans(False).items()}
 
     @cached_property
-    def tenant_prefixes(self) -> dict[Group, list[Span]]:
+    def tenant_prefixes(self) -> dict[Peers, list[Span]]:
         return self._spans(True)

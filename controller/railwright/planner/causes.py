@@ -71,13 +71,18 @@ def _jobs(context: SwitchContext, change: Change) -> str:
         return f"for {listed(winners)}" if winners else "no job tunes it now"
     if change.stage == stages.BALANCE:
         return f"for {listed(sorted(jobs))}" if jobs else "it was between two modes"
-    owners = {key: _owner_of(context, key) for key in change.edits}
-    added = {owners[key] for key, entry in change.edits.items() if entry is not None}
-    removed = {owners[key] for key, entry in change.edits.items() if entry is None}
+    edits = context.view.vrfs.outside(change.edits)
+    owners = {key: _owner_of(context, key) for key in edits if key.table in ("ACL_RULE", INTERFACE)}
+    added = {owner for key, owner in owners.items() if edits[key] is not None}
+    removed = {owner for key, owner in owners.items() if edits[key] is None}
+    moved = [one for one in context.view.vrfs.interfaces.values() if one.key in change.edits]
+    for port in (PortId(context.switch, one.ports[0]) for one in moved):
+        added.update(filter(None, [context.allocator.granted.owner_of.get(port)]))
     served = sorted(key for key, claim in jobs.items() if claim.owner in added)
     parts = (
         served and f"for {listed(served)}",
         removed and f"old rules of {listed(sorted(removed))}",
+        moved and f"moving {listed(one.name for one in moved)} between VRFs",
     )
     return "; ".join(map(str, filter(None, parts)))
 

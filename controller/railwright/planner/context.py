@@ -14,6 +14,7 @@ from railwright.isolation.backend import LeafStep
 from railwright.planner.model import REPORTED
 from railwright.planner.ports.addresses import add_address_edits
 from railwright.planner.ports.allocator import PortAllocator
+from railwright.planner.ports.moves import add_moves
 from railwright.planner.rollout.partners import Partners
 from railwright.planner.rollout.state import RolloutState
 from railwright.planner.static.compiled import Compiled
@@ -89,10 +90,11 @@ class SwitchContext:
 
     @cached_property
     def rules(self) -> LeafStep:
-        """The next edits of its isolation. Tenant-prefix addresses travel with the permits."""
+        """Its isolation's next edits. Addresses and moves between VRFs travel with the permits."""
         is_bound = not self.binding
         step = self.view.isolation.next_step(self.topology, self.allocator, is_bound=is_bound)
         add_address_edits(step, self.allocator, self.view)
+        add_moves(step, self.allocator, self.view)
         return step
 
     @cached_property

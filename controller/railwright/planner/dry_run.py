@@ -16,9 +16,10 @@ from railwright.planner.model import Change, Observed
 from railwright.planner.planner import Planner
 from railwright.planner.rollout import clearance
 from railwright.planner.rollout.batching import Batches
-from railwright.planner.stages import STAGED, STAGES
+from railwright.planner.stages import PERMITS, STAGED, STAGES
 from railwright.planner.static.compiled import Goal
 from railwright.planner.switches import originals
+from railwright.topology.cabling import PortId
 from railwright.topology.claims import Claim
 from railwright.topology.topology import Topology
 
@@ -118,6 +119,9 @@ class DryRun:
             dirty = set()
             for first_change, *later in runs:
                 self._count(first_change)
+                for name in first_change.interrupts if first_change.stage == PERMITS else ():
+                    port = PortId(first_change.switch, name)
+                    self.interrupted_jobs |= planner.allocator.claimants[port]
                 dirty |= self._apply([first_change])
                 dirty |= self._apply(later) if later else set()
 

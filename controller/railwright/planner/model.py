@@ -11,6 +11,7 @@ from railwright.configdb.facts import Facts, Health, Interfaces
 from railwright.configdb.patch import Op, patch
 from railwright.isolation.backend import ACTIVE
 from railwright.isolation.prefixes import TenantPrefix
+from railwright.isolation.vrf.history import VrfHistory
 from railwright.planner.stages import RESTORE
 from railwright.topology.addresses import Span
 from railwright.topology.cabling import PortId
@@ -57,6 +58,8 @@ class SavedState:
     """What must still work, from before a batch's first Set until its health check."""
     to_put_back: Mapping[Key, Entry] = field(default_factory=dict)
     """Entries that a Set removes for a later one to add, from before it until they are seen."""
+    vrfs: VrfHistory = field(default_factory=VrfHistory)
+    """Whose each VRF is, and the interfaces that are between two. Saved before the Set."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ class Observed:
     """The packets that its audit rules have counted."""
     health: Health | None = None
     interfaces: Interfaces | None = None
-    """Read where there are tenant prefixes, and at times where hosts have IPv6."""
+    """Read where there are tenant prefixes or VRFs, and at times where hosts have IPv6."""
     skipped_interfaces: bool = False
     """Whether `interfaces` is None because they were not asked for."""
     lldp: NeighbourByPort | None = None

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from railwright.configdb.facts import Health
 from railwright.planner import causes, stages, steps
-from railwright.planner.approval import Approval
+from railwright.planner.approval import Approval, Risk
 from railwright.planner.context import SwitchContext
 from railwright.planner.model import Change, Condition, Observed, Record, SavedState, Unknown
 from railwright.planner.ports.allocator import PortAllocator
@@ -105,6 +105,9 @@ class Planner:
         claim = self.allocator.claims.get(key)
         leaves = self._forwarding(claim.leaves if claim and changed and ports else ())
         contested = set(filter(self.allocator.is_contested, changed))
+        contested.update(
+            changed if self.topology.vrfs or self.allocator.references.vrfs.members else ()
+        )
         dirty = self._reallocate(contested) if contested else set()
         return dirty | {leaf for leaf in leaves if not self.views[leaf].isolation.enforced}
 
@@ -244,12 +247,23 @@ class Planner:
         topology, mismatches = self.topology, self.configs.mismatches
         self.open_leaves = OpenLeaves(topology, self.open_leaves)
         self.allocator = PortAllocator(
-            topology, self.views, mismatches, self.goal.spared, self.operator
+            topology,
+            self.views,
+            mismatches,
+            self.goal.spared,
+            self.operator,
+            self._may_interrupt_jobs,
         )
         if last:
             self.allocator.take_over(last)
         for name in self.views:
             self._follow_edit(name)
+
+    def _may_interrupt_jobs(self) -> bool:
+        """Whether running jobs' ports may change VRF, by a command's flag or the Fabric's hash."""
+        approval = Approval.from_revocation(self.topology.fabric.spec.revocation)
+        is_approved = approval.accepts(Risk.REVOCATION, self.topology.move_hash)
+        return is_approved or self.rollout_state.approval.accepts(Risk.INTERRUPT_JOBS)
 
     def _follow_edit(self, switch: str) -> set[PortId]:
         """Brings one switch up to date with the topology. Returns the ports to reallocate."""
@@ -279,6 +293,7 @@ class Planner:
         if view.addresses.is_recalled or not unknown.saved:
             return set()
         view.addresses.recall(unknown.saved.prefixes)
+        view.vrfs.recall(unknown.saved.vrfs)
         return self._reallocate(self._absorb(switch).union(self.topology.host_ports(switch)))
 
     def _absorb(self, switch: str) -> set[PortId]:
@@ -286,6 +301,7 @@ class Planner:
         view = self.views[switch]
         view.follow(self.topology)
         ports = self.configs.update(switch, view) | self.allocator.observe(switch)
+        self.allocator.references.vrfs.set_unfinished(switch, self.configs[switch].unfinished_vrfs)
         self.rollout_state.expire_approval(switch, self.configs[switch].features)
         self.backlog.outdate(switch)
         return ports

@@ -12,18 +12,22 @@ from railwright.compiler.features.qos.feature import QOS
 from railwright.compiler.recent import Recent
 from railwright.compiler.registry import compile_static, static_problems
 from railwright.compiler.static import StaticConfig
-from railwright.configdb.config import NO_FIELDS, Config, Edits, Key, edited, entries, merged
+from railwright.configdb.config import Config, Edits, Key, edited, entries, merged
+from railwright.configdb.facts import Interfaces
+from railwright.configdb.interfaces import VRF_NAME, interface_key
 from railwright.configdb.invalid import takes_route_maps
 from railwright.isolation.backend import BUDGET_HINT
 from railwright.isolation.backends import BACKEND
 from railwright.isolation.prefixes import (
-    INTERFACE,
-    address_names,
+    Addressing,
     declared_addressing,
     subnet_in,
     without_tenant_addresses,
 )
 from railwright.isolation.reach import Reach
+from railwright.isolation.vrf.interfaces import tenant_entries
+from railwright.isolation.vrf.members import VrfMembers
+from railwright.planner.ports import offsets
 from railwright.topology.addresses import Span
 from railwright.topology.cabling import PortId
 from railwright.topology.claims import Claim
@@ -64,13 +68,17 @@ class Rendered(Mapping[str, Config]):
                 self._jobs[port.switch][key] = claim
         self._reaches: dict[str, list[Reach]] = defaultdict(list)
         self._in_use: set[Span] = set()
+        self._addressing: dict[PortId, Addressing] = {}
         for owner, owned in ports.items():
             hosts = (port for port in owned if port in topology.hosts)
             addressing = {port: declared_addressing(topology, owner, port) for port in hosts}
+            self._addressing |= addressing
+            if clash := next(offsets.clashes(topology, owner, addressing), None):
+                raise Unrenderable(f"Tenant {owner}:", clash.message)
             reach = Reach(topology, owner, addressing, addressing)
             for leaf in reach.sources:
                 self._reaches[leaf].append(reach)
-            self._in_use.update(*(prefixes for _, prefixes in addressing.values()))
+            self._in_use.update(*(prefixes for _, prefixes, _ in addressing.values()))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._topology.switches)
@@ -92,7 +100,7 @@ class Rendered(Mapping[str, Config]):
         config = _with_static(found, static)
         rules, count = BACKEND.render(topology, switch, found, self._reaches[switch])
         self._check_budget(switch, count)
-        rules |= self._tenant_addresses(switch) if count else {}
+        rules |= self._tenant_entries(switch, config) if count else {}
         # Under Adopt, a file could not save the original thresholds that a job's would replace.
         jobs = self._jobs[switch] if topology.fabric.spec.qos == "Managed" else {}
         profiles = tuning.winning_profiles(topology.fabric.spec, static, jobs)
@@ -116,6 +124,7 @@ class Rendered(Mapping[str, Config]):
             found = factory_config(topology, switch)
         former = without_tenant_addresses(topology, switch, found, BACKEND.tenant_prefixes(found))
         found = edited(found, former)
+        found = edited(found, _outside_vrfs(topology, switch, found))
         _check_free(switch, found, self._in_use)
         found = edited(found, _without_route_maps(topology, switch, found))
         return macsec.encrypted(Device(topology, switch, found))
@@ -125,15 +134,33 @@ class Rendered(Mapping[str, Config]):
             problem = f"needs {count} isolation rules, and its budget is {budget}"
             raise Unrenderable(switch, f"{problem}; {BUDGET_HINT}")
 
-    def _tenant_addresses(self, leaf: str) -> Edits:
+    def _tenant_entries(self, leaf: str, config: Config) -> Edits:
+        """Returns the granted ports' addresses in their tenants' prefixes, and their VRFs."""
         topology, edits = self._topology, Edits()
         for reach in self._reaches[leaf]:
             names = (name for senders in reach.sources[leaf].values() for name in senders)
             for port in (PortId(leaf, name) for name in names):
-                for prefix in declared_addressing(topology, reach.owner, port).prefixes:
-                    for name in address_names(topology, port, prefix):
-                        edits[Key(INTERFACE, name)] = NO_FIELDS
+                addressing = self._addressing[port]
+                edits |= self._binding(port, addressing.vrf, config) if addressing.vrf else {}
+                edits |= tenant_entries(topology, reach.owner, port, addressing)
         return edits
+
+    def _binding(self, port: PortId, vrf: str, config: Config) -> Edits:
+        if port.switch in self._current and vrf not in config.get("VRF", ()):
+            hint = "add it to the switch, or correct the Tenant's vrf"
+            problem = f"it has no {vrf}, which an External underlay must provide; {hint}"
+            raise Unrenderable(f"{port.switch}:", problem)
+        key = interface_key(self._topology.ports[port].routed_by)
+        return merged(config, Key("VRF", vrf), {}) | merged(config, key, {VRF_NAME: vrf})
+
+
+def _outside_vrfs(topology: Topology, switch: str, config: Config) -> Edits:
+    if "VRF" not in config:
+        return {}
+    members = VrfMembers(switch)
+    members.observe(config, Interfaces.at_rest(config), is_settled=True)
+    members.locate(topology, config, {}, [*BACKEND.references(config)], is_known=True)
+    return members.as_if_outside
 
 
 def _with_static(config: Config, static: StaticConfig) -> Config:

@@ -1,6 +1,6 @@
 """Chooses a switch's next Set, in the order that keeps jobs safe and starts them soonest."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -11,6 +11,7 @@ from railwright.isolation.names import is_unused
 from railwright.planner import stages
 from railwright.planner.context import SwitchContext
 from railwright.planner.model import Change
+from railwright.planner.ports import moves
 from railwright.planner.rollout import clearance
 from railwright.planner.static.bindings import binding_sets, is_binding
 from railwright.planner.static.feature_changes import FeatureChange
@@ -68,7 +69,11 @@ def _needs_token(context: SwitchContext, work: Callable[[SwitchContext], Iterato
         # Others may be waiting to know that no late Set will bring a permit or an address back.
         recorded = context.allocator.references.recorded_on[context.switch]
         is_awaited = view.inherited and bool(recorded or not context.operator)
-        return any(work(context)) or is_awaited or bool(view.owners or view.addresses.prefixes)
+        return (
+            any(work(context))
+            or is_awaited
+            or bool(view.owners or view.addresses.prefixes or view.vrfs.history)
+        )
     return True
 
 
@@ -77,7 +82,7 @@ def _serving(context: SwitchContext) -> Iterator[Change]:
     yield from _repairing(context)
     yield from _restoring(context)
     yield from _change(context, stages.BALANCE, context.balancing)
-    yield from _change(context, stages.PERMITS, context.rules.permits)
+    yield from _permitting(context)
     yield from _enforcing(context)
     if view.is_catching_up:
         return  # A slow Set now would hold up the read that releases a job.
@@ -95,8 +100,8 @@ def _draining(context: SwitchContext) -> Iterator[Change]:
     if is_enforcing:
         yield from _repairing(context)
     yield from _restoring(context)
-    if view.owners:
-        yield from _change(context, stages.PERMITS, context.rules.permits)
+    if view.owners or view.vrfs.is_moving:
+        yield from _permitting(context)
     if is_enforcing:
         yield from _enforcing(context)
     can_drain = context.is_drained_by_routing and context.mode != "Audit"
@@ -115,6 +120,9 @@ def _opening(context: SwitchContext) -> Iterator[Change]:
         yield _fence(context, marker)
     else:
         yield from _change(context, stages.OPEN, denies)
+    if is_bound and view.vrfs.is_moving:  # Otherwise the port would route nothing until `close`.
+        edits = moves.returning(view, lambda _: None)
+        yield from _change(context, stages.PERMITS, edits) if view.token else [_fence(context, {})]
 
 
 def _unmanaging(context: SwitchContext) -> Iterator[Change]:
@@ -122,7 +130,10 @@ def _unmanaging(context: SwitchContext) -> Iterator[Change]:
     yield from _restoring(context)
     if denies := view.isolation.opening():
         yield from _change(context, stages.OPEN, denies)
-    elif (rest := view.isolation.teardown()) is None:
+    elif returns := moves.as_found(context.topology, view):
+        for change in _change(context, stages.PERMITS, returns):
+            yield _interrupting(change, moves.removed_ports(view, change.edits))
+    elif any(view.vrfs.pending()) or (rest := view.isolation.teardown()) is None:
         return
     elif rest:
         yield from _change(context, stages.UNBIND, rest)
@@ -135,6 +146,16 @@ def _unmanaging(context: SwitchContext) -> Iterator[Change]:
         ours: Edits = {k: None for k, _ in entries(view.config) if markers.is_marker(k)}
         # It removes the token, so it cannot name it. Every late Set is then refused.
         yield from [Change(context.switch, stages.RELEASE, view.config, ours, None)] if ours else ()
+
+
+def _permitting(context: SwitchContext) -> Iterator[Change]:
+    for change in _change(context, stages.PERMITS, context.rules.permits):
+        yield _interrupting(change, (port.name for port in context.rules.interrupts))
+
+
+def _interrupting(change: Change, ports: Iterable[str]) -> Change:
+    names = frozenset(ports)
+    return replace(change, interrupts=names, disruptive=True) if names else change
 
 
 def _repairing(context: SwitchContext) -> Iterator[Change]:

@@ -120,7 +120,8 @@ class Changes:
 
 def _settings(topology: Topology) -> tuple[object, ...]:
     fabric = topology.fabric.spec, topology.is_open, topology.macsec_key
-    return *fabric, topology.platforms, topology.planes, topology.vrfs
+    vrfs = topology.vrfs, topology.uses_vrfs, topology.small_prefixes
+    return *fabric, *vrfs, topology.platforms, topology.planes
 
 
 def _differ(one: Switch, other: Switch) -> bool:

@@ -72,6 +72,8 @@ class PrefixCheck:
             return f"{problem} to take an offset from", "remove it, or give the ports one"
         # Valid subnets do not overlap, so they cannot clash in a prefix that could hold them all.
         is_wide = Span(subnets[0].first, subnets[-1].last).size <= prefix.size
+        if has_vrfs and max(span.size for span, _ in self._hosts[version]) > prefix.size:
+            return f"{prefix} is smaller than a port's subnet", "use a larger one"
         is_fitting = is_wide or (version, prefix.size) in self._fitting
         # In a VRF only the ports that the tenant has at one time must fit, as the planner checks.
         hosts = [] if is_fitting or has_vrfs else self._hosts[version]

@@ -1,12 +1,13 @@
 """One fabric, indexed so that a question about a port or a prefix never scans the whole."""
 
 import copy
+import hashlib
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import InitVar, dataclass, field, replace
-from functools import cached_property
-from itertools import chain, filterfalse
+from functools import cached_property, partial
+from itertools import chain, filterfalse, pairwise
 from typing import NamedTuple
 
 from railwright.api.fabric import OPEN_LABEL, FabricSpec
@@ -84,6 +85,8 @@ class Topology(Cabling):
         """The key, or the reason why there is none."""
         self.is_open = OPEN_LABEL in self.fabric.metadata.labels
         """Whether `isolation open` has stopped the operator from writing to the fabric."""
+        self._is_small: dict[tuple[int, int], bool] = {}
+        """By IP version and size."""
         self.unsound_on: dict[str, set[PortId]] = {}
         for port in self.unsound:
             self.unsound_on.setdefault(port.switch, set()).add(port)
@@ -182,6 +185,43 @@ class Topology(Cabling):
         """The hosts' subnets and the tenants' prefixes."""
         prefixes = AddressSet.of(span for own in self.prefixes.values() for span in own)
         return self.memo.get("in use", AddressSet.union, [self._host_subnets, prefixes])
+
+    def is_small(self, prefix: Span) -> bool:
+        """Whether two host ports would have the same address in a prefix, as only a VRF allows."""
+        if (kind := (prefix.version, prefix.size)) not in self._is_small:
+            hosts, key = [*self.whole.valid_hosts.values()], ("is small", *kind)
+            self._is_small[kind] = self.memo.get(key, partial(_share_an_offset, prefix), hosts)
+        return self._is_small[kind]
+
+    @cached_property
+    def small_prefixes(self) -> dict[str, tuple[Span, ...]]:
+        """Those of each owner that has any."""
+        owners = self.vrfs.keys() & self.prefixes.keys()
+        found = {owner: tuple(filter(self.is_small, self.prefixes[owner])) for owner in owners}
+        return {owner: prefixes for owner, prefixes in found.items() if prefixes}
+
+    @cached_property
+    def uses_vrfs(self) -> bool:
+        """Whether ports move into VRFs. A move drops traffic, so no leaf may only audit or observe.
+
+        Like a plan, this takes a Fabric that observes for one that enforces.
+        """
+        spec, whole = self.fabric.spec, self.whole
+        default = "Audit" if spec.mode == "Audit" else "Enforce"
+        modes = (whole.switches[leaf].spec.mode or default for leaf in whole.host_leaves)
+        return spec.isolation.backend == "Vrf" and {*modes} <= {"Enforce"}
+
+    def vrf_of(self, owner: str) -> str:
+        """Returns the VRF that an owner's ports belong in, or "" if addresses isolate them."""
+        return self.vrfs[owner].name if owner in self.vrfs and self.uses_vrfs else ""
+
+    @cached_property
+    def move_hash(self) -> str:
+        """The `revocation.approve` that lets running jobs' ports move to where they now belong."""
+        places = sorted(f"{owner} {vrf}" for owner in self.vrfs if (vrf := self.vrf_of(owner)))
+        return hashlib.sha256(" ".join([self.fabric.metadata.uid, *places]).encode()).hexdigest()[
+            :16
+        ]
 
     @cached_property
     def overlapping_owners(self) -> frozenset[str]:
@@ -299,6 +339,12 @@ def _all_hosts(switches: list[SwitchHosts]) -> dict[PortId, HostPort]:
     for own in switches:
         hosts |= own.ports
     return hosts
+
+
+def _share_an_offset(prefix: Span, switches: list[SwitchHosts]) -> bool:
+    subnets = {s for own in switches for s, _ in own.by_address if s.version == prefix.version}
+    moved = sorted(span.moved_into(prefix) for span in subnets)
+    return any(one.overlaps(other) for one, other in pairwise(moved))
 
 
 def _by_address(switches: list[SwitchHosts]) -> list[tuple[Span, PortId]]:

@@ -11,7 +11,7 @@ from railwright.isolation.acl.allow_rules import FIRST_HOP_PRIORITY, Allow, allo
 from railwright.isolation.acl.deny_rules import Deny, deny_rules
 from railwright.isolation.acl.entries import AnyRule, as_edits, is_named_for, placed
 from railwright.isolation.acl.parsing import read_rule, references_in
-from railwright.isolation.acl.permit_rules import TENANT_PRIORITY, Permit, permits
+from railwright.isolation.acl.permit_rules import TENANT_PRIORITY, VRF_PRIORITY, Permit, permits
 from railwright.isolation.acl.state import AclLeaf
 from railwright.isolation.acl.tables import (
     DEFINITIONS,
@@ -90,6 +90,10 @@ def tenant_prefixes(config: Config) -> set[Span]:
     return set(spans_in(str(rule.get("DST_IP") or rule.get("DST_IPV6")) for rule in rules))
 
 
+def has_vrf_permits(config: Config) -> bool:
+    return any(rule.get("PRIORITY") == VRF_PRIORITY for _, rule in isolation_rules(config))
+
+
 def fixed_rules(topology: Topology, leaf: str) -> int:
     return len(deny_rules(topology, leaf)) + len(first_hop(topology, leaf)) + len(allows(topology))
 
@@ -120,10 +124,11 @@ def withdrawn(
 
 def _withdrawn(lost: list[tuple[str, Permit]], kept: AddressSet) -> Withdrawn:
     # A tenant's prefix is no loss in itself: it stays for as long as any port that had it.
-    led_to = (p for _, p in lost if not p.is_discovery and (p.service or not p.is_tenant_prefix))
+    named = [permit for _, permit in lost if not (permit.is_tenant_prefix or permit.in_vrf)]
+    led_to = [*named, *(p for _, p in lost if p.service and not p.is_discovery)]
     return Withdrawn(
         {PortId(leaf, name) for leaf, permit in lost for name in permit.ports},
-        {permit.prefix for _, permit in lost if not permit.is_tenant_prefix},
+        {permit.prefix for permit in named},
         AddressSet.of(permit.destination for permit in led_to) - kept,
     )
 

@@ -8,9 +8,8 @@ from railwright.isolation.acl.installed import Installed
 from railwright.isolation.acl.parsing import Rule
 from railwright.isolation.acl.permit_rules import PROTOCOLS, Permit, permits
 from railwright.isolation.acl.tables import Table
-from railwright.isolation.reach import Reach, Senders
+from railwright.isolation.reach import InVrf, Peers, Reach, Senders
 from railwright.topology.addresses import AddressSet, Span
-from railwright.topology.topology import Group
 
 
 def serves_job(leaf: Installed, owner: str, own: Reach, peers: Reach, *, is_running: bool) -> bool:
@@ -67,14 +66,18 @@ def removable(
 
 
 def _is_replaced(
-    rule: Rule, others: list[Permit], members: Reach, group: Group, own: Senders
+    rule: Rule, others: list[Permit], members: Reach, group: Peers, own: Senders
 ) -> bool:
     permit = rule.exact if isinstance(rule.exact, Permit) else None
+    if permit and permit.in_vrf != isinstance(group, InVrf):
+        return True  # These ports are changing VRF, which interrupts them anyway.
     senders = _matched(own, rule.ports, permit.source if permit else None)
     if not permit or not permit.service:
         return _covers(others, senders, members.addresses[group].within(rule.prefix))
     if permit.is_discovery:
         still = frozenset(port for port, spans in senders.items() if permit.prefix in spans)
+        if permit.in_vrf and permit.prefix in members.aggregates[group]:
+            still = frozenset(senders)
         return _repeats(others, permit._replace(ports=still))
     return _covers_services(others, senders, members.services.within(permit.service))
 

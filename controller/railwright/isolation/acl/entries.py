@@ -37,7 +37,11 @@ def placed(rules: Collection[AnyRule], tables: Iterable[Table]) -> set[Placed]:
 def _in_older_table(rule: AnyRule, generation: int) -> AnyRule | None:
     """An older table matches no source, and passes all that lies outside the protected prefixes."""
     if isinstance(rule, Permit):
-        return None if rule.service else rule._replace(checks_source=False, protocol=None)
+        return (
+            None
+            if rule.service or rule.in_vrf
+            else rule._replace(checks_source=False, protocol=None)
+        )
     if isinstance(rule, Deny):
         return rule if rule.layer == "protected" else None
     is_supported = generation == WITH_PROTOCOLS and not rule.is_first_hop

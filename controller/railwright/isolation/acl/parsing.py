@@ -37,6 +37,10 @@ class Rule(NamedTuple):
     """Whether it is an allow rule, which has no owner."""
 
     @property
+    def in_vrf(self) -> bool:
+        return isinstance(self.exact, Permit) and self.exact.in_vrf
+
+    @property
     def denies(self) -> bool:
         """Whether it denies, or counts in a deny rule's place."""
         return not (self.forwards or self.allows)
@@ -90,4 +94,6 @@ def removing(names: Iterable[str]) -> Edits:
 def references_in(rules: Iterable[tuple[str, Rule]]) -> Iterator[Reference]:
     for name, r in rules:
         if r.forwards:
-            yield Reference(name, r.owner, r.ports, r.prefix, r.is_tenant_prefix, r.unread)
+            yield Reference(
+                name, r.owner, r.ports, r.prefix, r.is_tenant_prefix, r.unread, r.in_vrf
+            )

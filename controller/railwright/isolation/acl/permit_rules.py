@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain, product
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from railwright.compiler.acl import ESP, ICMP, LINK_SCOPES, TCP, UDP, rule_entry
 from railwright.configdb.config import Entry, natural, whole
-from railwright.isolation.reach import Reach
+from railwright.isolation.reach import InVrf, Reach, Senders
 from railwright.topology.addresses import AddressSet, Span
 
 PERMIT_PRIORITY, TENANT_PRIORITY = "1000", "900"
@@ -15,6 +16,8 @@ SERVICE_PRIORITY, TENANT_SERVICE_PRIORITY = "80", "70"
 """Below the deny rules of the protected prefixes, so that no service can lead to a host."""
 DISCOVERY_PRIORITY = "1450"
 """Above the rules that deny solicitations."""
+VRF_PRIORITIES = VRF_PRIORITY, VRF_SERVICE_PRIORITY, VRF_DISCOVERY_PRIORITY = "800", "60", "1440"
+"""Those of the same three kinds of rule, for ports in their tenant's VRF."""
 
 PROTOCOLS: dict[int, tuple[int | None, ...]] = {4: (None,), 6: (TCP, UDP, ESP, ICMP[6])}
 """The protocols that a permit passes. An owner's subnets hold switches' own addresses, and in IPv6
@@ -35,6 +38,8 @@ class Permit(NamedTuple):
     protocol: int | None = None
     is_discovery: bool = False
     """Whether it lets hosts find their gateway from a tenant's IPv6 prefix."""
+    in_vrf: bool = False
+    """Whether its ports are in their tenant's VRF, so that `prefix` may hold others' addresses."""
 
     @property
     def version(self) -> int:
@@ -48,12 +53,19 @@ class Permit(NamedTuple):
     def destination(self) -> Span:
         return self.service or self.prefix
 
-    def entry(self) -> Entry:
+    @property
+    def _priority(self) -> str:
+        if self.is_discovery:
+            return VRF_DISCOVERY_PRIORITY if self.in_vrf else DISCOVERY_PRIORITY
+        if self.in_vrf:
+            return VRF_SERVICE_PRIORITY if self.service else VRF_PRIORITY
         own = PERMIT_PRIORITY, TENANT_PRIORITY
         served = SERVICE_PRIORITY, TENANT_SERVICE_PRIORITY
-        priority = (served if self.service else own)[self.is_tenant_prefix]
+        return (served if self.service else own)[self.is_tenant_prefix]
+
+    def entry(self) -> Entry:
         return rule_entry(
-            int(DISCOVERY_PRIORITY if self.is_discovery else priority),
+            int(self._priority),
             "FORWARD",
             self.version,
             ports=",".join(sorted(self.ports, key=natural)),
@@ -63,9 +75,11 @@ class Permit(NamedTuple):
         )
 
 
-def _discovery(owner: str, ports: frozenset[str], prefix: Span) -> Iterator[Permit]:
+def _discovery(
+    owner: str, ports: frozenset[str], prefix: Span, *, in_vrf: bool = False
+) -> Iterator[Permit]:
     for destination in (*LINK_SCOPES, prefix) if prefix.version == 6 else ():
-        yield Permit(owner, ports, prefix, True, True, destination, ICMP[6], is_discovery=True)
+        yield Permit(owner, ports, prefix, not in_vrf, True, destination, ICMP[6], True, in_vrf)
 
 
 def possible_permits(
@@ -77,10 +91,12 @@ def possible_permits(
     is_tenant_prefix = entry.get("PRIORITY") in (TENANT_PRIORITY, TENANT_SERVICE_PRIORITY)
     protocol = whole(entry.get("IP_PROTOCOL"))
     if protocol in (None, *PROTOCOLS[destination.version]):
-        yield Permit(owner, ports, destination, is_tenant_prefix, bool(source), None, protocol)
+        in_vrf = entry.get("PRIORITY") in VRF_PRIORITIES
+        own = Permit(owner, ports, destination, is_tenant_prefix, bool(source), None, protocol)
+        yield (own := own._replace(in_vrf=in_vrf))
         if source and source.version == destination.version:
-            yield Permit(owner, ports, source, is_tenant_prefix, True, destination, protocol)
-            yield from _discovery(owner, ports, source)
+            yield own._replace(prefix=source, service=destination)
+            yield from _discovery(owner, ports, source, in_vrf=in_vrf)
 
 
 _CACHE: WeakKeyDictionary[Reach, dict[str, frozenset[Permit]]] = WeakKeyDictionary()
@@ -96,7 +112,10 @@ def permits(reach: Reach, leaf: str) -> frozenset[Permit]:
 
 def _permits(reach: Reach, leaf: str) -> Iterator[Permit]:
     owner, services = reach.owner, reach.services.prefixes()
-    senders = reach.sources.get(leaf, {}).values() if services else ()
+    groups = reach.sources.get(leaf, {})
+    for group in (group for group in groups if isinstance(group, InVrf)):
+        yield from _in_vrf(owner, groups[group], reach.aggregates[group], services)
+    senders = groups.values() if services else ()
     local = AddressSet.of(span for group in senders for own in group.values() for span in own)
     for ports, prefix, is_tenant_prefix, is_only in _prefixes(reach, leaf):
         yield from _discovery(owner, ports, prefix) if is_tenant_prefix else ()
@@ -109,12 +128,31 @@ def _permits(reach: Reach, leaf: str) -> Iterator[Permit]:
                 yield Permit(owner, ports, prefix, is_tenant_prefix, True, service, protocol)
 
 
+def _in_vrf(
+    owner: str, senders: Senders, protected: list[Span], services: list[Span]
+) -> Iterator[Permit]:
+    """No rule names another leaf's port, so none changes as the job grows."""
+    ports, local = frozenset(senders), AddressSet.of(chain(*senders.values())).prefixes()
+    counts = Counter(prefix.version for prefix in protected)
+    for prefix in protected:
+        yield from _discovery(owner, ports, prefix, in_vrf=True)
+        is_only = counts[prefix.version] == 1
+        for protocol in PROTOCOLS[prefix.version]:
+            yield Permit(owner, ports, prefix, False, is_only, None, protocol, in_vrf=True)
+    # A VRF checks no source, and the services are shared.
+    for source, service in product(local, services):
+        for protocol in PROTOCOLS[source.version] if source.version == service.version else ():
+            yield Permit(owner, ports, source, False, True, service, protocol, in_vrf=True)
+
+
 def _prefixes(reach: Reach, leaf: str) -> Iterator[tuple[frozenset[str], Span, bool, bool]]:
     """Yields senders, a prefix, whether it is a tenant's, and whether it is their only one."""
     # A tenant's prefix holds all its rails, so one rule serves them all.
     senders: dict[Span, frozenset[str]] = defaultdict(frozenset)
     one_of_several = set[Span]()
     for group, own in reach.sources.get(leaf, {}).items():
+        if isinstance(group, InVrf):
+            continue
         names, aggregate = frozenset(own), reach.aggregates[group]
         counts = Counter(prefix.version for prefix in (*aggregate, *reach.tenant_prefixes[group]))
         yield from ((names, p, False, counts[p.version] == 1) for p in aggregate)

@@ -23,7 +23,7 @@ from railwright.topology.topology import Topology
 def has_room(topology: Topology, allocation: Allocation, leaf: Installed) -> bool:
     name = leaf.switch
     owners = {claim.owner for claim in allocation.claims_on(name).values()}
-    wanted = sum(len(permits(allocation.granted_reach(owner), name)) for owner in owners)
+    wanted = sum(len(permits(allocation.granted_reach(owner, name), name)) for owner in owners)
     fixed = leaf.wanted_denies(topology) | first_hop(topology, name)
     return (
         not leaf.tables.outgoing
@@ -42,7 +42,9 @@ class StepPlanner:
         self.is_bound, self.is_auditing = is_bound, topology.mode_of(name) == "Audit"
         self.step, self.taken, self.jobs = LeafStep(), leaf.names, allocation.claims_on(name)
         owners = {claim.owner for claim in self.jobs.values()}
-        permitted = {owner: permits(allocation.granted_reach(owner), name) for owner in owners}
+        permitted = {
+            owner: permits(allocation.granted_reach(owner, name), name) for owner in owners
+        }
         self.denied, allowed = leaf.wanted_denies(topology), allows(topology)
         needed = first_hop(topology, name, bound_ports(leaf.config))
         everything: list[AnyRule] = [*self.denied, *allowed, *needed, *chain(*permitted.values())]
@@ -139,7 +141,8 @@ class StepPlanner:
         if has_prefix and (free := allocation.revocable_prefixes(owner)) is not None:
             rest = {n: r for n, r in rest.items() if not r.is_tenant_prefix or r.prefix in free}
         active = leaf.permits_of(owner, table)
-        return [*rejected, *removable(rest, active, allocation.members(owner), self.leaf.switch)]
+        members = allocation.members(owner, leaf.switch)
+        return [*rejected, *removable(rest, active, members, leaf.switch)]
 
     def _allow(self) -> None:
         found = self._allow_rules(is_first_hop=False)

@@ -17,7 +17,7 @@ from railwright.operator.shards.divided_queue import DividedQueue
 from railwright.operator.shards.replicas import Replicas
 from railwright.operator.sources.pods import POD_FINALIZER, Pod, release_patch
 from railwright.operator.sources.workloads import Workloads
-from railwright.planner.ports.references import Tally
+from railwright.planner.ports.tally import Tally
 from railwright.topology.edit import Edit
 
 

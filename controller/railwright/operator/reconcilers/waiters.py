@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from railwright.planner.ports.references import Tally
+from railwright.planner.ports.tally import Tally
 from railwright.planner.status.awaited import Awaited
 
 

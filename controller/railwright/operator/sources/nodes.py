@@ -10,7 +10,7 @@ from railwright.api.base import GROUP
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import NODE, Json
 from railwright.k8s.watch import Watch
-from railwright.planner.ports.references import Tally
+from railwright.planner.ports.tally import Tally
 from railwright.topology.node_names import NodeNames
 from railwright.topology.topology import Topology
 

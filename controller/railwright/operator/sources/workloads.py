@@ -21,7 +21,7 @@ from railwright.operator.sources.devices import Devices, devices_of
 from railwright.operator.sources.nodes import Nodes
 from railwright.operator.sources.owners import Owners, Workload, WorkloadId, referenced_workload
 from railwright.operator.sources.pods import Owner, Pod, reduce_pod
-from railwright.planner.ports.references import Tally
+from railwright.planner.ports.tally import Tally
 
 log = logging.getLogger(__name__)
 

@@ -20,7 +20,8 @@ def add_address_edits(step: LeafStep, allocator: PortAllocator, view: SwitchView
                 step.permits[Key(INTERFACE, trace.name)] = None
     granted = defaultdict(list)
     for port in allocator.topology.host_ports(leaf) if allocator.numbering.of else ():
-        if (holder := allocator.granted.owner_of.get(port)) and holder not in step.over_budget:
+        holder, one = allocator.granted.owner_of.get(port), view.vrfs.on_port.get(port.name)
+        if holder and holder not in step.over_budget and (not one or one.is_outside):
             granted[holder].append(port)
     for holder, ports in granted.items():
         for name in allocator.numbering.wanted(ports, holder):

@@ -1,17 +1,19 @@
 """Who has each host port, and the questions that planning and the back end ask about that."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 
 from railwright.api.reasons import Reason
 from railwright.common.text import listed
-from railwright.isolation.reach import Reach
+from railwright.isolation.reach import InVrf, Reach
 from railwright.planner.model import Condition, Record, Waiting
+from railwright.planner.ports import offsets
 from railwright.planner.ports.budget import Budget
 from railwright.planner.ports.handovers import Handovers
 from railwright.planner.ports.numbering import Numbering
 from railwright.planner.ports.ownership import Ownership
-from railwright.planner.ports.references import PortReferences, Tally
+from railwright.planner.ports.references import PortReferences
+from railwright.planner.ports.tally import Tally
 from railwright.planner.switches.lldp import LldpNeighbours
 from railwright.planner.switches.view import SwitchView
 from railwright.topology.addresses import AddressSet, Span
@@ -31,7 +33,12 @@ class PortAllocation:
         mismatches: Mapping[PortId, str],
         spared: Set[str],
         needs_records: bool,
+        may_interrupt_jobs: Callable[[], bool],
     ) -> None:
+        self.may_interrupt_jobs = may_interrupt_jobs
+        """Whether a port may change VRF although running work may be using it."""
+        self.misplaced: set[PortId] = set()
+        """The ports that running work may be using, and that belong in another VRF."""
         self.topology, self.views, self.mismatches = topology, views, mismatches
         self.spared = spared
         """The owners that keep all their rules, because a revocation awaits approval."""
@@ -59,7 +66,7 @@ class PortAllocation:
         """The ports that a rollout is about to interrupt."""
         self.unknown = set[str]() if needs_records else set(views)
         """The switches that may refer to any port, since neither a read nor a record tells."""
-        self._needs_records = needs_records
+        self.needs_records = needs_records
         self._unusable: set[PortId] = set()
         """The assigned ports that cannot be used."""
         self._revived: set[PortId] = set()
@@ -98,11 +105,21 @@ class PortAllocation:
     def _is_claimed_by(self, owner: str, port: PortId) -> bool:
         return any(self.claims[key].owner == owner for key in self._users(port))
 
+    def is_admitted(self, port: PortId) -> bool:
+        return port in self._admitted.owner_of
+
+    def address_clashes(self, owner: str) -> Iterator[Condition]:
+        """Yields the owner's admitted ports that a new prefix would give one address."""
+        is_small = owner in self.topology.small_prefixes
+        return offsets.clashes(
+            self.topology, owner, self._admitted.ports(owner) if is_small else ()
+        )
+
     def blockers(self, owner: str, port: PortId) -> set[str]:
         return self.references.owners(port) - {owner}
 
     def is_recorded(self, owner: str, port: PortId) -> bool:
-        return not self._needs_records or owner in self.references.recorders(port)
+        return not self.needs_records or owner in self.references.recorders(port)
 
     def why_reserved(self, ports: Set[PortId]) -> Condition | None:
         if reserved := in_order(ports & self.reserved):
@@ -119,7 +136,7 @@ class PortAllocation:
 
     def leaves(self, owner: str) -> set[str]:
         """Returns every switch that has, or is to have, a rule or an address of this owner."""
-        return self.references.leaves[owner] | self.assigned.reach(owner).sources.keys()
+        return self.references.switches_of(owner) | self.assigned.reach(owner).sources.keys()
 
     def claims_on(self, switch: str) -> dict[str, Claim]:
         return {key: self.claims[key] for key in self.keys_on[switch]}
@@ -161,8 +178,11 @@ class PortAllocation:
 
     # What the isolation back end asks.
 
-    def members(self, owner: str) -> Reach:
-        """Returns the ports between which the owner's rules must go on permitting."""
+    def members(self, owner: str, leaf: str) -> Reach:
+        """Returns the ports between which the owner's rules on a leaf must go on permitting."""
+        return self._in_place(self._members(owner), leaf)
+
+    def _members(self, owner: str) -> Reach:
         reach, owner_of = self.assigned.reach(owner), self.assigned.owner_of
         # A rule that stayed for a withheld port would keep its other ports from their next owners.
         barred = (port for port in self.lldp.barred if owner_of.get(port) == owner)
@@ -172,8 +192,25 @@ class PortAllocation:
             return reach
         return self.reach_of(owner, reach.ports.difference(self.mismatches, withheld))
 
-    def granted_reach(self, owner: str) -> Reach:
-        return self.granted.reach(owner)
+    def granted_reach(self, owner: str, leaf: str) -> Reach:
+        return self._in_place(self.granted.reach(owner), leaf)
+
+    def _in_place(self, reach: Reach, leaf: str) -> Reach:
+        """Leaves out the leaf's ports that have yet to be seen in their VRF."""
+        members, owner = self.views[leaf].vrfs, reach.owner
+        absent = {
+            name
+            for group, names in reach.sources.get(leaf, {}).items()
+            if isinstance(group, InVrf)
+            for name in names
+            if not members.may_permit(
+                name, group.vrf, owner, has_permit=self.has_vrf_permit(owner, PortId(leaf, name))
+            )
+        }
+        return reach.without(leaf, absent) if absent else reach
+
+    def has_vrf_permit(self, owner: str, port: PortId) -> bool:
+        return self.references.vrf_sources.has(port, owner)
 
     def rule_budget(self, leaf: str) -> int:
         return self.budget.of(leaf)
@@ -194,7 +231,7 @@ class PortAllocation:
 
     def may_be_running(self, key: str) -> bool:
         """The command line is not told which jobs have started, so it assumes that all have."""
-        return key in self.released or not self._needs_records
+        return key in self.released or not self.needs_records
 
     def would_be_cut(self, key: str) -> bool:
         """Whether a leaf's first deny rules would cut a claim off, and so must wait for it."""

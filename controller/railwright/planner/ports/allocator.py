@@ -12,6 +12,7 @@ from railwright.api.reasons import Reason
 from railwright.common.text import listed
 from railwright.isolation.reach import Reach
 from railwright.planner.model import Condition, Record, Refused, Waiting
+from railwright.planner.ports import offsets
 from railwright.planner.ports.allocation import PortAllocation
 from railwright.topology.cabling import PortId
 from railwright.topology.changes import Changes
@@ -69,7 +70,7 @@ class PortAllocator(PortAllocation):
         view, switch = self.views.get(name), self.topology.switches.get(name)
         had_unknown = bool(self.unknown)
         self.unknown.discard(name)
-        if view and not (view.is_known or self._needs_records):
+        if view and not (view.is_known or self.needs_records):
             self.unknown.add(name)
         is_known = view.is_known if view else bool(switch and switch.spec.state == "Fenced")
         ports = self.references.set_known(name, is_known=is_known)
@@ -124,6 +125,7 @@ class PortAllocator(PortAllocation):
         """Takes in what a switch's view now shows. Returns the ports to refresh."""
         view = self.views[switch]
         ports = self.references.update(switch, view.isolation.references, view.addresses)
+        ports |= self.references.vrfs.update(switch, view.vrfs)
         if view.addresses.is_recalled:
             self.numbering.unrecalled.discard(switch)
         if view.is_known:
@@ -152,7 +154,7 @@ class PortAllocator(PortAllocation):
         ports = ports.union(*map(self.assigned.ports, whole))
         for port in ports:
             whole.update(self._assign(port))
-            if self._needs_records:
+            if self.needs_records:
                 self._note_handover(port)
         for port in ports | self._admit(ports):
             owner, assignee = self._admitted.owner_of.get(port), self.assigned.owner_of.get(port)
@@ -190,9 +192,32 @@ class PortAllocator(PortAllocation):
             yield from filter(None, (old, owner))
         (self._unusable.add if owner and not is_usable else self._unusable.discard)(port)
         self.assigned.put(port, owner)
-        if self.numbering.put(port, owner, keeps=self._keeps_addresses(port)):
+        self.misplaced.discard(port)
+        vrf = self.topology.vrf_of(owner) if owner else ""
+        keeps = self._keeps_addresses(port)
+        if owner and (in_use := self._vrf_in_use(owner, port)) not in (None, vrf):
+            self.misplaced.add(port)
+            if not self.may_interrupt_jobs():
+                vrf, keeps = in_use or "", True
+        if self.numbering.put(port, owner, vrf, keeps=keeps):
             for ownership in (self.assigned, self._admitted, self.granted):
                 ownership.renumbered(port)
+
+    def _vrf_in_use(self, owner: str, port: PortId) -> str | None:
+        """Returns the VRF in which running work may be using a port, with "" for no tenant's.
+
+        That takes a permit that works there, or else a leaf that drops nothing yet.
+        """
+        view = self.views.get(port.switch)
+        one = view.vrfs.on_port.get(port.name) if view else None
+        if not (view and one) or one.vrf is None or port.name in view.vrfs.exposed:
+            return None
+        if one.vrf and view.vrfs.owner_of(one.vrf) != owner:
+            return None
+        is_permitted = self.has_vrf_permit(owner, port) if one.vrf else self.holds(owner, port)
+        keys = (key for key in self._users(port) if self.claims[key].owner == owner)
+        is_used = any(port not in self.unstarted.get(key, ()) for key in keys)
+        return one.vrf if is_used and (is_permitted or not view.isolation.is_filtering) else None
 
     def _keeps_addresses(self, port: PortId) -> bool:
         claims = (self.claims[key] for key in self.claimants[port])
@@ -264,7 +289,8 @@ class PortAllocator(PortAllocation):
                 continue
             old = written.setdefault(owner, self._admitted.reach(owner))
             new = self._admitted.reach_with(owner, wanted)
-            if objection := self._why_closed(wanted) or self.budget.objection(owner, old, new):
+            objection = self._why_closed(wanted) or self.budget.objection(owner, old, new)
+            if objection := objection or self._why_no_address(owner, new):
                 self.held[key] = self._with_idle_hint(objection)
                 continue
             for port in wanted:
@@ -273,13 +299,20 @@ class PortAllocator(PortAllocation):
             admitted |= wanted
         return admitted
 
+    def _why_no_address(self, owner: str, new: Reach) -> Condition | None:
+        if owner not in self.topology.small_prefixes:
+            return None
+        leaving = self.references.vrfs.ports[owner] - new.ports
+        return next(offsets.clashes(self.topology, owner, new.ports, leaving), None)
+
     def _reserve_budget(self) -> None:
         for owner, (was, _) in self._admitted.settle().items():
             self.budget.reserve(owner, was, self._admitted.reach(owner))
 
     def _with_idle_hint(self, objection: Condition) -> Condition:
         idle = next((c.owner for c in self.claims.values() if c.standing == "Idle"), None)
-        if not idle or not isinstance(objection, Refused) or idle in self.topology.prefixes:
+        is_over_budget = objection.reason == Reason.RULE_BUDGET_EXCEEDED
+        if not idle or not is_over_budget or idle in self.topology.prefixes:
             return objection
         hint = f"The idle owner's rules count too: give {idle} a prefix, or remove idleOwner"
         return Refused(objection.reason, f"{objection.message}. {hint}", objection.message)

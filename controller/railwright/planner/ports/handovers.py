@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from railwright.planner.ports.references import Tally
+from railwright.planner.ports.tally import Tally
 from railwright.topology.cabling import PortId
 
 _NO_ONE: frozenset[str] = frozenset()

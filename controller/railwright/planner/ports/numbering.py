@@ -6,7 +6,7 @@ keeps what it has until it leaves its owner. What it has is read from the switch
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from railwright.isolation.prefixes import Addressing, address_names, declared_addressing
+from railwright.isolation.prefixes import Addressing, address_names, declared_addressing, in_vrf
 from railwright.isolation.tenant_addresses import Trace
 from railwright.planner.ports.references import PortReferences
 from railwright.planner.switches.view import SwitchView
@@ -41,12 +41,16 @@ class Numbering:
 
     def is_clear(self, owner: str) -> bool:
         """Whether no other owner has entries in its prefix, and that leads to no other's port."""
-        if owner not in self._topology.prefixes:
+        topology, references = self._topology, self._references
+        if owner not in topology.prefixes and not topology.vrf_of(owner):
             return True
-        is_shared = self._references.intruders[owner] or self._references.astray[owner]
+        is_shared = references.intruders[owner] or references.astray[owner]
+        is_shared = is_shared or references.vrfs.intruders[owner]
         return not is_shared and (self._has_rules_to_prefixes(owner) or not self.unrecalled)
 
     def _has_rules_to_prefixes(self, owner: str) -> bool:
+        if self._topology.vrf_of(owner):
+            return False  # Its rules name no prefix, so they do not show that it was free.
         rules = self._references.tenant_rules
         return all(rules.has(owner, prefix) for prefix in self._topology.prefixes.get(owner, ()))
 
@@ -59,10 +63,11 @@ class Numbering:
 
     def changed_owners(self) -> list[str]:
         """Returns the owners whose prefix or offsets became free, or taken, since the last call."""
-        displaced, prefixes = self._references.displaced, self._topology.prefixes
-        owners = self._references.take_changed_owners() & prefixes.keys()
+        displaced = self._references.displaced
+        tenants = self._topology.prefixes.keys() | self._topology.vrfs.keys()
+        owners = self._references.take_changed_owners() & tenants
         if self._had_unrecalled != bool(self.unrecalled):
-            self._had_unrecalled, owners = bool(self.unrecalled), set(prefixes)
+            self._had_unrecalled, owners = bool(self.unrecalled), tenants
         states = {o: (self.is_clear(o), self._may_use(o), displaced[o]) for o in sorted(owners)}
         changed = [owner for owner, state in states.items() if self._states.get(owner) != state]
         self._states |= states
@@ -76,15 +81,33 @@ class Numbering:
             return view.addresses.reported is None
         return not view.was_read and bool(self._topology.prefixes)
 
-    def put(self, port: PortId, owner: str | None, *, keeps: bool) -> bool:
+    def put(self, port: PortId, owner: str | None, vrf: str, *, keeps: bool) -> bool:
         """Returns whether anything changed. With `keeps`, the port gains no address."""
         old, host = self.of.pop(port, None), self._topology.hosts.get(port)
         had_clash = self.clashes.pop(port, None) is not None
+        if owner and host and vrf:
+            self.of[port] = self._in_vrf(port, owner, vrf, keeps)
+            return self.of[port] != old or had_clash
+        # Outside their VRFs, only one of the tenants that share a prefix could have it.
+        keeps |= owner in self._topology.overlapping_owners
         if owner and host and (clash := self._clash(port, owner)):
             self.clashes[port] = clash
-        if owner and host and (new := self._addressing(port, owner, keeps)) != (host.subnets, ()):
+        if (
+            owner
+            and host
+            and (new := self._addressing(port, owner, keeps)) != (host.subnets, (), "")
+        ):
             self.of[port] = new
         return self.of.get(port) != old or had_clash != (port in self.clashes)
+
+    def _in_vrf(self, port: PortId, owner: str, vrf: str, keeps: bool) -> Addressing:
+        members = self._views[port.switch].vrfs
+        one = members.on_port.get(port.name)
+        is_there = one and one.vrf == vrf and members.owner_of(vrf) == owner
+        had = members.prefixes_on(one) if one and is_there else set()
+        may_gain = not keeps and (self.is_clear(owner) or not is_there)
+        declared = self._topology.prefixes.get(owner, ()) if may_gain else ()
+        return in_vrf(self._topology, port, vrf, had.union(declared))
 
     def _clash(self, port: PortId, owner: str) -> tuple[str, Trace] | None:
         if not (taken := self._taken.get(owner)):
@@ -126,7 +149,7 @@ class Numbering:
         """Yields the ports' INTERFACE keys in their owner's prefixes, once those are free."""
         in_use = self.in_use(owner)
         for port in ports if in_use else ():
-            if port in self.of and port not in self.clashes:
+            if port in self.of and not self.of[port].vrf and port not in self.clashes:
                 for prefix in self.of[port].prefixes:
                     if prefix in in_use:
                         yield from address_names(self._topology, port, prefix)

@@ -15,7 +15,10 @@ from railwright.topology.cabling import PortId, in_order
 def of_prefix(allocator: PortAllocator, owner: str) -> Iterator[Condition]:
     if allocator.numbering.is_clear(owner):
         return
-    references, prefixes = allocator.references, listed(allocator.topology.prefixes[owner])
+    references, prefixes = (
+        allocator.references,
+        listed(allocator.topology.prefixes.get(owner, ())) or allocator.topology.vrf_of(owner),
+    )
     for other in sorted(references.intruders[owner]):
         yield _intruder(allocator, owner, other)
     for port in in_order(references.astray[owner]):

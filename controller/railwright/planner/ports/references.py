@@ -1,55 +1,18 @@
 """Indexes which owners may refer to each port, on any switch. Revoke-before-grant consults it."""
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Set
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Iterable, Set
+from typing import NamedTuple
 
 from railwright.isolation.backend import EVERYWHERE, Reference
 from railwright.isolation.prefixes import TenantPrefix, declared_prefixes
 from railwright.isolation.tenant_addresses import TenantAddresses, Trace
+from railwright.isolation.vrf.members import VrfMembers
 from railwright.planner.model import Record
+from railwright.planner.ports.tally import Tally
+from railwright.planner.ports.vrfs import VrfReferences
 from railwright.topology.addresses import AddressSet, Span
 from railwright.topology.cabling import PortId
 from railwright.topology.topology import Topology
-
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V", bound=Hashable)
-
-
-class Tally(Generic[K, V]):
-    """A multiset of (key, value) pairs, indexed by key."""
-
-    def __init__(self, changed: set[K] | None = None) -> None:
-        """If `changed` is given, it gains the key of each pair that is added or removed."""
-        self._counts: dict[K, dict[V, int]] = {}
-        self._changed = changed
-
-    def add(self, key: K, value: V, step: int) -> bool:
-        """Returns whether the pair came or went."""
-        if self._changed is not None:
-            self._changed.add(key)
-        counts = self._counts.setdefault(key, {})
-        now = counts[value] = counts.get(value, 0) + step
-        if not now:
-            del counts[value]
-            if not counts:
-                del self._counts[key]
-        return now in (0, step)
-
-    def __getitem__(self, key: K) -> set[V]:
-        return set(self._counts.get(key, ()))
-
-    def at(self, key: K) -> Collection[V]:
-        """Returns a key's values without copying them, for use before the next change."""
-        return self._counts.get(key, ())
-
-    def __bool__(self) -> bool:
-        return bool(self._counts)
-
-    def has(self, key: K, value: V) -> bool:
-        return value in self._counts.get(key, ())
-
-    def __iter__(self) -> Iterator[K]:
-        return iter(self._counts)
 
 
 class _Counted(NamedTuple):
@@ -70,6 +33,8 @@ class PortReferences:
         self._changed_owners: set[str] = set()
         self.sources: Tally[PortId, str] = Tally()
         """The owners with a rule from each port."""
+        self.vrf_sources: Tally[PortId, str] = Tally()
+        """Those whose rule relies on the port being in their VRF."""
         self.leaves: Tally[str, str] = Tally()
         """The switches with a rule or an address of each owner."""
         self._destinations: Tally[PortId, str] = Tally()
@@ -91,6 +56,7 @@ class PortReferences:
         self._strays: dict[PortId, set[str]] = {}
         self.displaced: Tally[str, tuple[str, Trace]] = Tally(self._changed_owners)
         """Each tenant's addresses that lie at another port's offset, with their switches."""
+        self.vrfs = VrfReferences(topology, self._changed_owners)
         self._placed: dict[str, _Counted] = {}
         self._last: dict[str, tuple[Set[Reference], Set[Trace]]] = {}
         self._declared = [*declared_prefixes(topology)]
@@ -114,6 +80,8 @@ class PortReferences:
         touched: set[PortId] = set()
         for switch in set(switches).difference(topology.forwarding_switches):
             touched |= self.update(switch, frozenset(), TenantAddresses())
+            touched |= self.vrfs.update(switch, VrfMembers(switch))
+            self.vrfs.set_unfinished(switch, frozenset())
         prefixes = [(o, p) for o in self._prefixes for p in self._prefixes[o]] if moved else []
         for hosts, step in ((topology.hosts, 1), (self._topology.hosts, -1)):
             subnets = [
@@ -148,6 +116,10 @@ class PortReferences:
             for name in rule.ports:
                 if self.sources.add(PortId(switch, name), rule.owner, step):
                     touched.add(PortId(switch, name))
+            if rule.in_vrf:
+                ports = (PortId(switch, name) for name in rule.ports)
+                touched.update(p for p in ports if self.vrf_sources.add(p, rule.owner, step))
+                continue
             prefix = rule.prefix if rule.ports else EVERYWHERE
             kind = self.tenant_rules if rule.is_tenant_prefix else self._aggregates
             kind.add(rule.owner, prefix, step)
@@ -238,6 +210,10 @@ class PortReferences:
         records = self.records.values() if owners else ()
         return {port for record in records if record.owner in owners for port in record.ports}
 
+    def switches_of(self, owner: str) -> set[str]:
+        """Returns the switches that may have a rule, an address or a port in a VRF of an owner."""
+        return self.leaves[owner].union(self.vrfs.leaves.at(owner))
+
     def is_known(self, switch: str) -> bool:
         return switch in self._known
 
@@ -254,6 +230,7 @@ class PortReferences:
     def writers(self, port: PortId) -> set[str]:
         """Returns the owners whose references to a port a Set can remove."""
         owners = {*self.sources.at(port), *self._destinations.at(port), *self.addressed.at(port)}
+        owners.update(self.vrfs.members.at(port))
         if self._unknown_leaves:
             owners.update(owner for owner in self.recorders(port) if self._unknown_leaves.at(owner))
         return owners

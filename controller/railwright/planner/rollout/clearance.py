@@ -58,9 +58,11 @@ def _awaited_jobs(context: SwitchContext, feature: FeatureChange) -> set[str]:
     Under a static claim the permit never goes, so there the job waits instead. Once the change has
     begun, jobs wait for it.
     """
+    allocator = context.allocator
+    if vrfs := _vrfs_in_the_way(context, feature):
+        return {f"the last job in {vrf}" for vrf in vrfs}
     if context.rollout_state.interrupts_jobs:
         return set()
-    allocator = context.allocator
     ports = exposed_by(context, feature) - allocator.reserved
     return {key for port in ports for key in allocator.jobs_at(port)} or {
         f"the last job of {owner}"
@@ -68,6 +70,22 @@ def _awaited_jobs(context: SwitchContext, feature: FeatureChange) -> set[str]:
         for owner in allocator.references.sources[port]
         if all(allocator.claims[key].owner != owner for key in allocator.claimants[port])
     }
+
+
+def _vrfs_in_the_way(context: SwitchContext, feature: FeatureChange) -> set[str]:
+    """Returns the VRFs that hosts must leave first, whatever is approved.
+
+    The change was compiled as if no host were in one, so it would remove it from under them, or
+    write a host's interface without its `vrf_name`.
+    """
+    in_use = context.allocator.references.vrfs.in_use
+    if not in_use or context.is_unmanaging:
+        return set()
+    removed = (
+        key.name for key, entry in feature.edits.items() if key.table == "VRF" and entry is None
+    )
+    edited = (one for one in context.view.vrfs.interfaces.values() if one.key in feature.edits)
+    return {*filter(in_use.at, removed), *(vrf for one in edited for vrf in one.possible)}
 
 
 def partner_down(
@@ -134,8 +152,9 @@ def obstacle(context: SwitchContext, feature: FeatureChange) -> Condition:
     if _lacks_approval(context, feature):
         return _unapproved(context, feature)
     if jobs := listed(sorted(_awaited_jobs(context, feature))):
-        hint = "or approve it with rollout.interruptJobs"
-        return Waiting(Reason.JOBS_RUNNING, f"the {name} change waits for {jobs} to end; {hint}")
+        can_interrupt = not _vrfs_in_the_way(context, feature)
+        hint = "; or approve it with rollout.interruptJobs" if can_interrupt else ""
+        return Waiting(Reason.JOBS_RUNNING, f"the {name} change waits for {jobs} to end{hint}")
     ends = macsec.awaited_ends(context, feature).values()
     if far := listed(sorted({end.switch for end in ends})):
         why = "MACsec changes at both ends of a link at once"

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from railwright.common.text import listed
 from railwright.compiler import markers
@@ -16,7 +17,8 @@ from railwright.configdb.invalid import blocking_errors, foreign_errors
 from railwright.configdb.limits import Gcu
 from railwright.isolation.backends import BACKEND
 from railwright.isolation.prefixes import INTERFACE
-from railwright.planner.stages import DENY, UNDO, UNMANAGE
+from railwright.isolation.vrf.interfaces import interface_users
+from railwright.planner.stages import DENY, UNDO, UNMANAGE, VRFS
 from railwright.planner.static.feature_changes import FeatureChange, feature_change
 from railwright.planner.static.prerequisites import prerequisites, with_usable_policy
 from railwright.planner.static.reversal import Undo, restoring_originals
@@ -66,6 +68,12 @@ class Compiled:
     depends_on_hosts: bool = False
     """Whether an edit of any host's subnet or tenant's prefix may change it."""
 
+    @cached_property
+    def unfinished_vrfs(self) -> frozenset[str]:
+        """The names in what VRF-lite has yet to add, among which are those of the VRFs."""
+        edits = next((feature.edits for feature in self.features if feature.name == VRFS), {})
+        return frozenset(key.head for key, entry in edits.items() if entry is not None)
+
     def holds_for(self, found: Config, goal: Goal) -> bool:
         """Whether compiling against `found` would give the same.
 
@@ -91,6 +99,8 @@ def compiled(
     found = view.isolation.without_rules()
     if (prefix_addresses := view.addresses.names) and switch not in goal.to_unmanage:
         found = edited(found, {Key(INTERFACE, name): None for name in prefix_addresses})
+    if view.vrfs.as_if_outside and switch not in goal.to_unmanage:
+        found = edited(found, view.vrfs.as_if_outside)
     if last and last.facts == view.facts and last.holds_for(found, goal):
         return last
     spec = topology.switches[switch].spec
@@ -173,6 +183,7 @@ def _mismatches(topology: Topology, switch: str, config: Config) -> Iterator[tup
     """
     routed, groups = routed_subnets(config), memberships(config)
     bound = BACKEND.isolated_ports(config)
+    users = interface_users(config) if topology.vrfs else {}
     for port in topology.host_ports(switch):
         addresses = topology.ports[port].addresses
         if port.name in groups:
@@ -181,3 +192,5 @@ def _mismatches(topology: Topology, switch: str, config: Config) -> Iterator[tup
             yield port, f"the switch does not route {absent[0]} on it"
         elif topology.is_link_end(port) and port.name not in bound:
             yield port, "another Switch names it as a link"
+        elif topology.vrfs and (user := users.get(topology.ports[port].routed_by)):
+            yield port, f"{user} uses it, and would keep it from changing VRF"

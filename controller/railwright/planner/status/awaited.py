@@ -36,5 +36,5 @@ def for_revocation(planner: Planner, owner: str, ports: Set[PortId]) -> Awaited:
     references = planner.allocator.references
     if leaves := {port.switch for port in ports if references.sources.has(port, owner)}:
         return Awaited(leaves, needs_all=True)
-    others = references.leaves[owner] | references.unknown_leaves(owner)
+    others = references.switches_of(owner) | references.unknown_leaves(owner)
     return Awaited(others | {port.switch for port in ports})

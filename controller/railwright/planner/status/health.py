@@ -15,12 +15,13 @@ from railwright.planner.context import SwitchContext
 from railwright.planner.model import Condition, Ready, Refused, Waiting, worst
 from railwright.planner.rollout import clearance
 from railwright.planner.static.prerequisites import Repair
+from railwright.planner.status import vrfs
 from railwright.planner.switches import drift
 from railwright.topology.cabling import in_order
 from railwright.topology.identity import memberships
 from railwright.topology.topology import Topology
 
-LEFT_OPEN = Reason.NO_DEFAULT_DENY, Reason.LOGINS_OPEN
+LEFT_OPEN = Reason.NO_DEFAULT_DENY, Reason.LOGINS_OPEN, Reason.VRF_MOVE_PAUSED
 ISOLATION_OPEN = Refused(
     Reason.ISOLATION_OPEN,
     "owners can reach each other until someone runs `railwright isolation close`",
@@ -38,7 +39,10 @@ def is_enforcing(context: SwitchContext, *, is_running: bool = False) -> bool:
 
 def is_closed(context: SwitchContext) -> bool:
     """Whether its hosts need a permit to reach others."""
-    return _is_bound(context) and context.view.isolation.is_closed(context.topology)
+    view = context.view
+    return (
+        _is_bound(context) and view.isolation.is_closed(context.topology) and not view.vrfs.exposed
+    )
 
 
 def _is_bound(context: SwitchContext) -> bool:
@@ -216,6 +220,8 @@ def _opened(context: SwitchContext) -> Condition:
 
 
 def _unmanaged(context: SwitchContext) -> Condition:
+    if obstacle := next(vrfs.of_switch(context), None):
+        return obstacle
     if context.view.isolation.status:
         return Waiting(Reason.PROGRAMMING, "STATE_DB still lists its rules")
     if kept := [key for key, _ in entries(context.view.config) if key.ours]:
@@ -269,6 +275,7 @@ def _switch_obstacles(context: SwitchContext) -> Iterator[Condition]:
     yield from _static_obstacles(context)
     if progress := _progress(context):
         yield progress
+    yield from vrfs.of_switch(context)
     if view.is_programming:
         yield Waiting(Reason.PROGRAMMING, "STATE_DB has yet to confirm its rules")
     stale = context.rules.stale
@@ -305,6 +312,8 @@ def _left_open(context: SwitchContext) -> Condition | None:
         found.append((Reason.LOGINS_OPEN, f"{problem} {until}"))
     if problem := context.compiled.static.open_logins:
         found.append((Reason.LOGINS_OPEN, problem))
+    if problem := vrfs.paused_move(context):
+        found.append((Reason.VRF_MOVE_PAUSED, problem))
     if not found:
         return None
     message = ". Also, ".join(message for _, message in found)

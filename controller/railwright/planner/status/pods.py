@@ -7,6 +7,7 @@ from railwright.api.reasons import Reason
 from railwright.planner.model import Condition, Waiting
 from railwright.planner.planner import Planner
 from railwright.planner.ports import occupancy
+from railwright.planner.status import vrfs
 from railwright.planner.status.readiness import is_granted, is_miscabled, leaf_obstacles
 from railwright.topology.cabling import PortId
 
@@ -27,6 +28,8 @@ def exposure(planner: Planner, key: str, ports: Collection[PortId]) -> Condition
         if allocator.blockers(claim.owner, port):
             message = f"{topology.describe(port)} is in another owner's rules"
             return Waiting(Reason.HANDOVER, message)
+        if port.name in planner.views[port.switch].vrfs.exposed:
+            return Waiting(Reason.NOT_GRANTED, f"{topology.describe(port)} has left its VRF")
     foreign = claim and occupancy.of_foreign_addresses(allocator, claim.owner, {*ports})
     return foreign or open_leaves.obstacle({port.switch for port in ports})
 
@@ -53,5 +56,6 @@ def startable(planner: Planner, key: str) -> frozenset[PortId]:
     )
     obstacles = leaf_obstacles(replace(claim, ports=granted), allocator, contexts, released=False)
     is_clear = granted and allocator.numbering.is_clear(claim.owner)
+    is_clear = is_clear and not any(vrfs.of_claim(claim, allocator))
     may_start = is_clear and all(found.reason == Reason.OBSERVING for _, found in obstacles)
     return unguarded | granted if may_start else unguarded

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
@@ -12,6 +13,7 @@ from railwright.planner.context import SwitchContext, SwitchContexts
 from railwright.planner.model import Condition, Ready, Refused, Waiting, worst
 from railwright.planner.ports import occupancy, stale_neighbours
 from railwright.planner.ports.allocator import PortAllocator
+from railwright.planner.status import vrfs
 from railwright.planner.status.health import (
     SEE_THE_SWITCH,
     is_enforcing,
@@ -74,17 +76,20 @@ def leaf_obstacles(
     if claim.owner == NO_OWNER:
         return iter(())  # It needs only the deny rules, which `OpenLeaves` checks.
     own = allocator.reach_of(claim.owner, claim.ports)
-    peers = own if released else allocator.granted.reach(claim.owner)
+    # No rule for a port in a VRF names another, so the tenant's other leaves have nothing to do.
+    stands_alone = released or "" not in vrfs.vrfs_of(claim, allocator)
+    peers = own if stands_alone else allocator.granted.reach(claim.owner)
     leaves = set(peers.sources)
-    if not released:
+    if not stands_alone:
         # A peer may be running on a leaf that is not yet known, though we have not granted it.
         theirs = allocator.assigned.reach(claim.owner).sources
         leaves.update(leaf for leaf in theirs if not allocator.references.is_known(leaf))
-    return (
+    found = (
         (leaf, obstacle)
         for leaf in sorted(leaves, key=natural)
         if (obstacle := _leaf_obstacle(contexts(leaf), claim.owner, own, peers, released))
     )
+    return found if released else chain(found, vrfs.of_underlay(claim, allocator, contexts))
 
 
 def _served(claim: Claim, allocator: PortAllocator, open_leaves: OpenLeaves) -> Condition:
@@ -97,13 +102,15 @@ def _served(claim: Claim, allocator: PortAllocator, open_leaves: OpenLeaves) -> 
     if claim.owner == NO_OWNER:
         reason = Reason.NO_TENANT
         message = f"no Tenant has its namespace, so its {ports} on {switches} reach nothing"
+    if vrf := listed(filter(None, vrfs.vrfs_of(claim, allocator))):
+        message += f", in {vrf}"
     if prefixes := allocator.numbering.in_use(claim.owner):
         message += f", with addresses in {listed(prefixes)}"
 
     def advertises(leaf: str) -> bool:
         return all(advertises_connected(allocator.views[leaf].config, p.version) for p in prefixes)
 
-    if silent := listed(leaf for leaf in leaves if not advertises(leaf)):
+    if silent := listed(leaf for leaf in leaves if not (vrf or advertises(leaf))):
         message += f"; those need connected routes advertised, which {silent} may not do"
     if kept := in_order(filter(allocator.lldp.barred.__contains__, claim.ports)):
         message += f"; it keeps {listed(kept, 2)}, which LLDP shows miscabled"
@@ -147,6 +154,7 @@ def _port_obstacles(key: str, claim: Claim, allocator: PortAllocator) -> Iterato
     if ports := among(lambda port: allocator.blockers(owner, port)):
         other = min(allocator.blockers(owner, ports[0]))
         yield _handover(allocator, ports, names(ports), other)
+    yield from vrfs.of_claim(claim, allocator)
     for condition in occupancy.of_prefix(allocator, owner):
         yield replace(condition, for_tenant=f"its Tenant's prefix is not yet free; {_SEE_THE_LOG}")
     if foreign := occupancy.of_foreign_addresses(allocator, owner, claim.ports):
@@ -185,7 +193,7 @@ def _handover(allocator: PortAllocator, ports: list[PortId], names: str, other: 
         condition = stale_neighbours.obstacle(allocator.topology, view, traces)
         vaguely = f"{leaf} still has another owner's neighbour entry; {_SEE_THE_LOG}"
         return replace(condition, for_tenant=vaguely)
-    where = listed(sorted(allocator.references.leaves[other], key=natural))
+    where = listed(sorted(allocator.references.switches_of(other), key=natural))
     why = f"{names}: still in the rules of"
     return Waiting(Reason.HANDOVER, f"{why} {other} on {where}", f"{why} another owner")
 
@@ -194,11 +202,13 @@ def _leaf_obstacle(
     context: SwitchContext, owner: str, own: Reach, peers: Reach, released: bool
 ) -> Condition | None:
     view, leaf = context.view, context.switch
-    senders = (PortId(leaf, name) for names in own.sources.get(leaf, {}).values() for name in names)
+    senders = [PortId(leaf, name) for names in own.sources.get(leaf, {}).values() for name in names]
+    unmoved = vrfs.of_ports(context, owner, senders, is_running=released)
     wanted = context.allocator.numbering.wanted(senders, owner)
     is_addressed = all(map(view.addresses.confirms, wanted))
     if (
         is_addressed
+        and not unmoved
         and (released or (view.token is not None and not view.read_error))
         and (leaf not in own.sources or is_enforcing(context, is_running=released))
         and view.isolation.serves(owner, own, peers, is_running=released)
@@ -211,7 +221,9 @@ def _leaf_obstacle(
     if not obstacle and not is_addressed and is_denied:
         obstacle = _DENIED
     what = "rules" if is_addressed else "rules and addresses"
-    return _on(leaf, obstacle or Waiting(Reason.PROGRAMMING, f"its {what} are not yet Active"))
+    return _on(
+        leaf, obstacle or unmoved or Waiting(Reason.PROGRAMMING, f"its {what} are not yet Active")
+    )
 
 
 def _on(leaf: str, obstacle: Condition) -> Condition:

@@ -14,4 +14,6 @@ def breaches(context: SwitchContext) -> Iterator[str]:
         return
     if context.compiled.unbound and context.has_drifted(stages.BIND):
         yield f"{listed(context.compiled.unbound, 2)} was changed or removed"
+    for port, permit in view.vrfs.exposed.items():
+        yield f"{port} is outside the VRF on which {permit.name} relies"
     yield from view.isolation.breaches(context.topology, lambda owner: owner in context.rules.stale)

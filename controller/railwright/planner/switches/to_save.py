@@ -40,7 +40,9 @@ def to_save(planner: Planner, switch: str) -> tuple[Originals, SavedState]:
     )
     saved = replace(saved, partial=is_partial(context), to_put_back=dict(view.to_put_back))
     if context.is_unmanaging:
-        return originals, saved
+        return originals, replace(
+            saved, vrfs=view.vrfs.history
+        ) if view.token or view.flight else saved
     is_converged = view.saved.joined or health.is_serving(health.of_switch(context))
     is_denying = view.flight and view.flight.stage == stages.DENY
     spans = {prefix.span for prefix in view.addresses.in_rules}
@@ -53,6 +55,7 @@ def to_save(planner: Planner, switch: str) -> tuple[Originals, SavedState]:
         converged=_converged(context),
         lost=frozenset(view.isolation.lost),
         ever_used=earlier | view.addresses.in_rules,
+        vrfs=view.vrfs.history,
         unchecked=view.unchecked,
         names=view.saved.names | {name.key.name for name in markers.names(view.config)},
         # If the `deny` Set is lost, the marker that it would have removed still says "counting".

@@ -9,13 +9,15 @@ from collections.abc import Callable, Container
 from dataclasses import replace
 
 from railwright.compiler import markers
-from railwright.configdb.config import Config, Edits, Entry, Key, Originals, lookup, missing
+from railwright.configdb.config import Config, Edits, Entry, Key, Originals, edited, lookup, missing
 from railwright.configdb.facts import Facts, Health
 from railwright.configdb.invalid import foreign_errors
 from railwright.configdb.limits import PORT_BOUND, is_up
 from railwright.isolation.backends import BACKEND
 from railwright.isolation.prefixes import INTERFACE
 from railwright.isolation.tenant_addresses import TenantAddresses
+from railwright.isolation.vrf.history import VrfHistory
+from railwright.isolation.vrf.members import VrfMembers
 from railwright.planner.model import Change, Observed, SavedState, Unknown
 from railwright.planner.stages import DENY, FENCE, PERMITS, RELEASE
 from railwright.planner.switches import originals
@@ -32,6 +34,7 @@ class SwitchView:
         self.facts = Facts()
         self.isolation = BACKEND.new_leaf(switch)
         self.addresses = TenantAddresses()
+        self.vrfs = VrfMembers(switch)
         self.would_drop: int | None = None
         """How many packets its audit rules have counted."""
         self.was_read = False
@@ -103,7 +106,7 @@ class SwitchView:
     @property
     def is_programming(self) -> bool:
         """Whether the ASIC or the kernel has yet to catch up with CONFIG_DB."""
-        return self.isolation.is_programming or self.addresses.is_programming
+        return any(part.is_programming for part in (self.isolation, self.addresses, self.vrfs))
 
     @property
     def is_catching_up(self) -> bool:
@@ -112,8 +115,8 @@ class SwitchView:
 
     @property
     def owners(self) -> set[str]:
-        """The owners that may have a rule or an address here."""
-        addressed = {trace.prefix.owner for trace in self.addresses.possible}
+        """The owners that may have a rule, an address or a port in their VRF here."""
+        addressed = {trace.prefix.owner for trace in self.addresses.possible} | self.vrfs.owners
         return addressed | {reference.owner for reference in self.isolation.references}
 
     @property
@@ -166,7 +169,8 @@ class SwitchView:
         self.flapped.update(port for port in bound if is_up(self.config, port))
         self.to_put_back |= change.to_put_back
         if change.stage == PERMITS:
-            self.addresses.begin(change.edits)
+            self.addresses.begin(self.vrfs.outside(change.edits))
+            self.vrfs.begin(change.edits, self.addresses.names)
         if change.stage == FENCE:
             added = {key.name: entry for key, entry in change.edits.items() if entry is not None}
             (self._offered,) = markers.tokens({"SCHEDULER": added})
@@ -184,6 +188,7 @@ class SwitchView:
         before, now = self.facts.counted, observed.facts.counted
         uncounted = before - now if before and now is not None else set[str]()
         self.isolation.observe(observed.config, observed.active, uncounted, is_settled=is_settled)
+        self.vrfs.observe(observed.config, observed.interfaces, is_settled=is_settled)
         self.addresses.observe(observed.interfaces, is_settled=is_settled)
         if observed.config != self.config:
             self._errors = {}
@@ -214,16 +219,20 @@ class SwitchView:
 
     def follow(self, topology: Topology) -> None:
         """Updates what depends on the resources: each address's owner, and what to enforce."""
+        references, vrfs = self.isolation.references, self.vrfs
+        vrfs.locate(topology, self.config, self.originals, references, is_known=self.is_known)
+        self.addresses.reported = vrfs.reported_outside()
         self.addresses.locate(
             topology,
             self.switch,
-            self.config,
+            edited(self.config, vrfs.as_if_outside),
             self.originals,
-            self.isolation.references,
+            references,
             self.saved.ever_used,
             is_settled=self.token is not None and not self.flight,
         )
-        if ours := {Key(INTERFACE, name): None for name in self.addresses.names}:
+        added = [*(Key(INTERFACE, name) for name in self.addresses.names), *vrfs.added]
+        if ours := dict.fromkeys(added):
             # An address that came from `render` is ours too, just like one that a Set added.
             self.originals = {**self.originals, **ours}
         is_open = topology.is_open or self.has(markers.OPEN)
@@ -238,11 +247,13 @@ class SwitchView:
         if saved.chassis not in ("", mac_of(observed.config)):
             self.saved = SavedState(fields=saved.fields, partial=saved.partial)
             self.isolation.recall((), ())
+            self.vrfs.recall(VrfHistory(saved.vrfs.vrfs, saved.vrfs.interfaces))
             self.flapped, self.to_put_back = set(), {}
             # A replacement has the old switch's originals only if it was given its configuration.
             self.originals = observed.originals if markers.tokens(observed.config) else {}
         elif not self.was_read:
             self.isolation.recall(saved.enforced, saved.lost)
+            self.vrfs.recall(saved.vrfs)
             self.flapped, self.to_put_back = set(saved.flapped), dict(saved.to_put_back)
         self.originals = originals.rebased(self.originals, saved.fields, observed.config)
 

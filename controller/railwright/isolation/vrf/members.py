@@ -1,0 +1,316 @@
+"""The VRF that each of a leaf's host interfaces is in, or may be in, kept up to date from reads.
+
+It follows the leaf whatever the Fabric's back end, so that ports can also leave their VRFs.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterator, Mapping
+from dataclasses import replace
+
+from railwright.configdb.config import NO_FIELDS, Config, Edits, Entry, Key, Originals, entries
+from railwright.configdb.facts import Interfaces
+from railwright.configdb.interfaces import ROUTED, VRF_NAME, interface_key
+from railwright.isolation.backend import Reference
+from railwright.isolation.prefixes import subnet_in
+from railwright.isolation.vrf.history import UsedVrf, VrfHistory
+from railwright.isolation.vrf.interfaces import HostInterface, Progress
+from railwright.isolation.vrf.return_routes import NO_INTERFACE, found_return_routes
+from railwright.isolation.vrf.routers import Routers
+from railwright.topology.addresses import Span
+from railwright.topology.identity import memberships
+from railwright.topology.topology import Topology
+
+
+class VrfMembers:
+    def __init__(self, switch: str) -> None:
+        self.switch = switch
+        self.history = VrfHistory()
+        self.reported: Interfaces | None = None
+        self.interfaces: dict[str, HostInterface] = {}
+        """Empty unless the leaf has, or has had, to do with tenants' VRFs."""
+        self.on_port: dict[str, HostInterface] = {}
+        self.as_if_outside: Edits = {}
+        """What would put every interface outside the tenants' VRFs. It is replaced whole, since
+        another thread may be compiling."""
+        self.exposed: dict[str, Reference] = {}
+        """The ports that are outside an owner's VRF, each with a permit that relies on it."""
+        self.leftovers: list[Key] = []
+        """The return routes' entries that a Set cut short has left without their interface."""
+        self._sent: dict[str, set[str]] = {}
+        """The interfaces that a Set may still add or remove, each with the VRFs that it names."""
+        self._moved: set[str] = set()
+        """The interfaces that our Sets have added, until they read back."""
+
+    @property
+    def is_readable(self) -> bool:
+        return self.reported is not None and self.reported.routers is not None
+
+    @property
+    def is_programming(self) -> bool:
+        """Whether the kernel or the ASIC has yet to catch up with a move."""
+        return self.is_readable and any(self.pending())
+
+    def pending(self) -> Iterator[HostInterface]:
+        return (one for one in self.interfaces.values() if one.progress == Progress.PENDING)
+
+    @property
+    def is_moving(self) -> bool:
+        return any(one.vrf is None for one in self.interfaces.values())
+
+    def owner_of(self, vrf: str | None) -> str | None:
+        return self.history.vrfs[vrf].owner if vrf else None
+
+    @property
+    def owners(self) -> set[str]:
+        vrfs = {vrf for one in self.interfaces.values() for vrf in one.possible}
+        return {self.history.vrfs[vrf].owner for vrf in vrfs}
+
+    def may_permit(self, port: str, vrf: str, owner: str, *, has_permit: bool) -> bool:
+        """Whether a port is in its owner's VRF. A permit that it has stays until a read says no."""
+        one = self.on_port.get(port)
+        if not one or one.vrf != vrf or self.owner_of(vrf) != owner or one.possible != {vrf}:
+            return False
+        return one.progress == Progress.DONE or (has_permit and one.progress == Progress.PENDING)
+
+    def prefixes_on(self, one: HostInterface) -> set[Span]:
+        """Returns the prefixes in which an interface has an address from its VRF's tenant."""
+        prefixes = self.history.vrfs[one.vrf].prefixes if one.vrf else ()
+        keys = (key for key in one.present.keys() - one.own.keys() if key.table in ROUTED)
+        spans = filter(None, (subnet_in(key.name) for key in keys))
+        return {prefix for span in spans for prefix in prefixes if prefix.holds(span)}
+
+    @property
+    def added(self) -> list[Key]:
+        """The tenant-prefix addresses and return routes, whether a Set or `render` made them."""
+        return [key for key, entry in self.as_if_outside.items() if entry is None]
+
+    def outside(self, edits: Edits) -> Edits:
+        """Returns the edits that concern no interface in a tenant's VRF, nor one that moves."""
+        away = {n for n, one in self.interfaces.items() if not one.is_outside or one.key in edits}
+        return {key: entry for key, entry in edits.items() if key.head not in away}
+
+    def reported_outside(self) -> Interfaces | None:
+        """Returns the addresses and neighbours of the interfaces outside the tenants' VRFs."""
+        away = {name for name, one in self.interfaces.items() if not one.is_outside}
+        if not (away and (reported := self.reported)):
+            return self.reported
+        addresses = (name for name in reported.addresses if name.partition("|")[0] not in away)
+        neighbours = (pair for pair in reported.neighbours if pair[0] not in away)
+        return replace(reported, addresses=frozenset(addresses), neighbours=frozenset(neighbours))
+
+    def recall(self, history: VrfHistory) -> None:
+        self.history = history
+
+    def begin(self, edits: Edits, tenant_addresses: Container[str]) -> None:
+        """Notes a job's Set. `tenant_addresses` were added outside a VRF, and do not return."""
+        removed = dict(self.history.removed)
+        moved = {key.name for key in edits if key.table in ROUTED} & self.interfaces.keys()
+        for one in map(self.interfaces.__getitem__, moved):
+            named = self._sent.setdefault(one.name, set())
+            if (entry := edits[one.key]) is None:
+                removed |= {k: e for k, e in one.own.items() if k.name not in tenant_addresses}
+            else:
+                named.add(_vrf_in(entry))
+                self._moved.add(one.name)
+        interfaces = self.history.interfaces | moved
+        self.history = replace(self.history, interfaces=interfaces, removed=removed)
+
+    def observe(self, config: Config, reported: Interfaces | None, *, is_settled: bool) -> None:
+        """`is_settled` says that no Set can land any more."""
+        self.reported = reported
+        if is_settled:
+            self._sent = {}
+        if is_settled and (removed := self.history.removed):
+            absent = {k: e for k, e in removed.items() if k.name not in config.get(k.table, ())}
+            self.history = replace(self.history, removed=absent)
+
+    def locate(
+        self,
+        topology: Topology,
+        config: Config,
+        originals: Originals,
+        rules: Collection[Reference],
+        *,
+        is_known: bool,
+    ) -> None:
+        """Works out where each interface is. Unless `is_known`, another writer's Set may land."""
+        permits = [rule for rule in rules if rule.in_vrf]
+        has_hosts = bool(topology.ports_on[self.switch].hosts)
+        if not (self.history or permits or (topology.vrfs and has_hosts)):
+            return
+        ports = self._host_interfaces(topology)
+        self._learn_vrfs(topology, config, ports, permits)
+        found = _Locator(self, topology, config, originals, ports)
+        located = (found.interface(name, self._sent.get(name), self._moved) for name in ports)
+        self.interfaces = {one.name: one for one in located if one}
+        self.on_port = {port: one for one in self.interfaces.values() for port in one.ports}
+        strays = found.routes.get(NO_INTERFACE, {})
+        self.leftovers = [key for key in strays if originals.get(key, NO_FIELDS) is None]
+        self._moved &= {one.name for one in self.pending()}
+        self._update_history(
+            topology, may_forget=is_known and self.is_readable, is_used=bool(permits)
+        )
+        self.exposed = {
+            port: permit
+            for permit in permits
+            for port in permit.ports
+            if not self._is_confined(port, permit.owner)
+        }
+        self.as_if_outside = {
+            key: one.own.get(key)
+            for one in self.interfaces.values()
+            for key in (*one.own, *one.present)
+            if one.own.get(key) != one.present.get(key)
+        }
+
+    def _is_confined(self, port: str, owner: str) -> bool:
+        one = self.on_port.get(port)
+        if not one or one.progress == Progress.WRONG:
+            return False
+        return one.vrf is None or self.owner_of(one.vrf) == owner
+
+    def _host_interfaces(self, topology: Topology) -> dict[str, list[str]]:
+        """Returns each one's ports. One that the Switch no longer lists must still leave."""
+        declared, ports = topology.ports_on[self.switch].by_name.values(), defaultdict(list)
+        for port in (port for port in declared if port.peer.node):
+            ports[port.routed_by].append(port.name)
+        dropped = self.history.interfaces - {port.routed_by for port in declared}
+        return {**ports, **{name: [name] for name in sorted(dropped)}}
+
+    def _learn_vrfs(
+        self,
+        topology: Topology,
+        config: Config,
+        ports: Mapping[str, list[str]],
+        permits: Collection[Reference],
+    ) -> None:
+        vrfs = dict(self.history.vrfs)
+        for owner, (name, _) in topology.vrfs.items():
+            used = vrfs.get(name, UsedVrf(owner))
+            if used.owner == owner:
+                vrfs[name] = UsedVrf(owner, used.prefixes.union(topology.prefixes.get(owner, ())))
+        # With no ledger and no Tenant to tell, a permit shows whose VRF its ports are in.
+        known = {used.owner for used in vrfs.values()}
+        for permit in (permit for permit in permits if permit.owner not in known):
+            for key in (interface_key(n) for n, own in ports.items() if own[0] in permit.ports):
+                if name := _vrf_in(config.get(key.table, {}).get(key.name, NO_FIELDS)):
+                    prefixes = frozenset(topology.prefixes.get(permit.owner, ()))
+                    vrfs.setdefault(name, UsedVrf(permit.owner, prefixes))
+        self.history = replace(self.history, vrfs=vrfs)
+
+    def _update_history(self, topology: Topology, *, may_forget: bool, is_used: bool) -> None:
+        history, away = self.history, [i for i in self.interfaces.values() if not i.is_outside]
+        occupied = {vrf for one in away for vrf in one.possible}
+        vrfs = dict(history.vrfs)
+        for owner, (name, _) in topology.vrfs.items() if may_forget else ():
+            if name not in occupied and vrfs[name].owner != owner:
+                prefixes = vrfs[name].prefixes.union(topology.prefixes.get(owner, ()))
+                vrfs[name] = UsedVrf(owner, prefixes)
+        interfaces = history.interfaces.union(one.name for one in away)
+        self.history = replace(history, vrfs=vrfs, interfaces=interfaces)
+        is_at_rest = not (is_used or away or self._sent or history.removed or any(self.pending()))
+        if may_forget and is_at_rest and topology.fabric.spec.isolation.backend != "Vrf":
+            self.history, self.interfaces, self.on_port = VrfHistory(), {}, {}
+
+
+def _vrf_in(entry: Entry) -> str:
+    return str(entry.get(VRF_NAME, ""))
+
+
+class _Locator:
+    """Makes the `HostInterface`s of one read."""
+
+    def __init__(
+        self,
+        members: VrfMembers,
+        topology: Topology,
+        config: Config,
+        originals: Originals,
+        ports: Mapping[str, list[str]],
+    ) -> None:
+        self._members, self._config, self._originals = members, config, originals
+        self._ports, self._vrfs = ports, members.history.vrfs
+        self._declared = topology.ports_on[members.switch].by_name
+        self._is_backend = topology.fabric.spec.isolation.backend == "Vrf"
+        self._prefixes = {prefix for used in self._vrfs.values() for prefix in used.prefixes}
+        self._present = defaultdict[str, dict[Key, Entry]](dict)
+        for key, entry in entries(config, *ROUTED):
+            self._present[key.head][key] = entry
+        self._removed = defaultdict[str, dict[Key, Entry]](dict)
+        for key, entry in members.history.removed.items():
+            self._removed[key.head][key] = entry
+        self.routes = found_return_routes(config)
+        self._reported = reported = members.reported or Interfaces()
+        self._routers = Routers(reported.vrfs, reported.routers or {}, ports)
+
+    def interface(
+        self, name: str, sent: set[str] | None, moved: Container[str]
+    ) -> HostInterface | None:
+        """Returns None for one that is not routed, and never was by us."""
+        key, present = interface_key(name), self._present[name]
+        configured = _vrf_in(present[key]) if key in present else None
+        vrf = configured if configured is None or configured in self._vrfs else ""
+        if key not in (own := self._own(name, is_in_vrf=bool(vrf))):
+            return None
+        seen = {configured, self._reported.vrfs.get(name), *self._routers.vrfs_of(name)}
+        last = self._members.interfaces.get(name)
+        possible = seen.union(sent or ()).intersection(self._vrfs)
+        progress = Progress.PENDING if sent is not None else self._progress(name, configured)
+        if progress != Progress.DONE and last:
+            possible |= last.possible
+        if vrf == "" and not possible and sent is None and name not in moved:
+            progress = Progress.DONE  # Its state is the site's business, as it is with ACLs.
+        routes = (
+            self.routes.get(name, {}) if name in self._members.history.interfaces or vrf else {}
+        )
+        present = present | {key: entry for key, entry in routes.items() if entry is not None}
+        ports, vrfs = tuple(self._ports[name]), frozenset(filter(None, possible))
+        return HostInterface(name, ports, vrf, vrfs, progress, own, present)
+
+    def _progress(self, name: str, configured: str | None) -> Progress:
+        reported, routers = self._reported, self._routers
+        if reported.routers is None:
+            return Progress.PENDING
+        if configured is None:
+            is_left = name in reported.vrfs or name in reported.routers
+            return Progress.PENDING if is_left else Progress.DONE
+        if reported.vrfs.get(name, configured) != configured:
+            return Progress.WRONG
+        if routers.contradicts(name, configured):
+            return Progress.WRONG
+        is_there = name in reported.vrfs and routers.confirms(name, configured)
+        addresses = (key.name for key in self._present[name] if key.name != name)
+        is_whole = is_there and reported.addresses.issuperset(addresses)
+        return Progress.DONE if is_whole else Progress.PENDING
+
+    def _own(self, name: str, *, is_in_vrf: bool) -> dict[Key, Entry]:
+        key, present = interface_key(name), self._present[name]
+        port = self._declared.get(self._ports[name][0])
+        declared = [interface_key(name, a) for a in port.addresses] if port else []
+        own = self._removed[name] | present
+        if is_in_vrf:
+            own = {k: e for k, e in own.items() if k in declared or not self._is_tenants(k)}
+            own[key] = self._unbound(key, own[key])
+        elif not own and declared and self._was_left_removed(name):
+            own = dict.fromkeys([key, *declared], NO_FIELDS)
+        return own
+
+    def _is_tenants(self, key: Key) -> bool:
+        span = subnet_in(key.name)
+        return span is not None and any(prefix.holds(span) for prefix in self._prefixes)
+
+    def _unbound(self, key: Key, entry: Entry) -> Entry:
+        """Returns the entry in the VRF that the site had it in, unless that is a tenant's."""
+        entry = {field: value for field, value in entry.items() if field != VRF_NAME}
+        first = _vrf_in(self._originals.get(key) or NO_FIELDS)
+        is_sites = first not in self._vrfs and first in self._config.get("VRF", ())
+        return entry | {VRF_NAME: first} if is_sites else entry
+
+    def _was_left_removed(self, name: str) -> bool:
+        """Whether it may have booted with a configuration saved in the middle of a move."""
+        is_ours = self._is_backend and name in self._members.history.interfaces
+        return (
+            is_ours
+            and interface_key(name).table == "INTERFACE"
+            and (name not in memberships(self._config))
+        )

@@ -1,0 +1,149 @@
+"""Moves a granted port into its tenant's VRF, and a revoked one out of it.
+
+SONiC ignores an edit of `vrf_name`, and its GCU turns a removal and an addition in one Set into
+that edit. So one Set removes the interface, and another adds it once its router interface has left
+the ASIC. A port's permit comes only after that has read back, and goes before it is added again.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from railwright.configdb.config import Edits, Key, lookup, missing
+from railwright.configdb.interfaces import ROUTED, VRF_NAME
+from railwright.isolation.backend import LeafStep
+from railwright.isolation.vrf.interfaces import HostInterface, Progress, tenant_entries
+from railwright.planner.ports.allocator import PortAllocator
+from railwright.planner.switches.view import SwitchView
+from railwright.topology.cabling import PortId
+from railwright.topology.topology import Topology
+
+
+def add_moves(step: LeafStep, allocator: PortAllocator, view: SwitchView) -> None:
+    for permit in view.vrfs.exposed.values():
+        if view.has(key := Key("ACL_RULE", permit.name)):
+            step.permits[key] = None
+    step.permits |= dict.fromkeys(view.vrfs.leftovers)
+    for one in view.vrfs.interfaces.values():
+        move = _Move(allocator, view, one, step)
+        edits = move.edits() if view.vrfs.is_readable else {}
+        if one.key in edits:  # A tenant-prefix address that was due must not be added meanwhile.
+            step.permits = {k: e for k, e in step.permits.items() if not _is_of(one, k)}
+        if edits.get(one.key, {}) is None:
+            ports = (PortId(view.switch, name) for name in one.ports)
+            step.interrupts.update(port for port in ports if port in allocator.misplaced)
+        step.permits |= edits
+        owners = {view.vrfs.history.vrfs[vrf].owner for vrf in one.possible}
+        step.stale += sorted(owners - {move.owner, *step.stale})
+
+
+def _is_of(one: HostInterface, key: Key) -> bool:
+    return key.table in ROUTED and key.head == one.name
+
+
+@dataclass
+class _Move:
+    allocator: PortAllocator
+    view: SwitchView
+    one: HostInterface
+    step: LeafStep
+
+    def __post_init__(self) -> None:
+        allocator = self.allocator
+        # The ports of one interface have one owner, so the first stands for them all.
+        self.port = PortId(self.view.switch, self.one.ports[0])
+        self.owner = allocator.assigned.owner_of.get(self.port, "")
+        self.addressing = allocator.numbering.of.get(self.port)
+        is_wanted = self.addressing and not allocator.is_withheld(self.owner, self.port)
+        self.vrf = self.addressing.vrf if self.addressing and is_wanted else ""
+
+    def edits(self) -> Edits:
+        one = self.one
+        if one.vrf is None:
+            return self._adding() if one.progress == Progress.DONE else {}
+        if one.progress == Progress.WRONG or self._must_leave():
+            return one.removing()
+        return self._completing() if one.vrf == self.vrf or not one.vrf else {}
+
+    @property
+    def _may_enter(self) -> bool:
+        allocator = self.allocator
+        return (
+            allocator.granted.owner_of.get(self.port) == self.owner
+            and self.owner not in self.step.over_budget
+            and self.view.has(Key("VRF", self.vrf))
+            and self.view.vrfs.owner_of(self.vrf) == self.owner
+            and allocator.numbering.is_clear(self.owner)
+        )
+
+    def _must_leave(self) -> bool:
+        if not (holder := self.view.vrfs.owner_of(self.one.vrf)):
+            return bool(self.vrf) and self._may_enter
+        is_right = (holder, self.one.vrf) == (self.owner, self.vrf)
+        is_unknown = holder == self.owner and not self.allocator.is_usable(self.port)
+        return not (is_right or is_unknown or self.allocator.is_frozen(holder))
+
+    def _adding(self) -> Edits:
+        is_entering = bool(self.vrf) and self._may_enter
+        is_due_to = self.vrf and self.view.has(Key("VRF", self.vrf))
+        if is_due_to and not is_entering and self.allocator.is_admitted(self.port):
+            return {}  # It would only have to be removed again.
+        owner = self.owner if is_entering else None
+        for permit in self.view.isolation.references:
+            may_match = permit.is_unread or (permit.in_vrf and {*self.one.ports} & permit.ports)
+            if may_match and permit.owner != owner:
+                return {}
+        if not is_entering:
+            return self.one.in_vrf("")
+        return self.one.in_vrf(self.vrf) | self._tenant_entries()
+
+    def _completing(self) -> Edits:
+        """Adds what a Set that was cut short left out, and follows the Tenant and the services."""
+        one, config = self.one, self.view.config
+        wanted: Edits = {key: entry for key, entry in one.own.items() if key not in one.present}
+        routes: Edits = {key: None for key in one.present if key.table not in ROUTED}
+        if not one.vrf:
+            return wanted | routes
+        if self.view.vrfs.owner_of(one.vrf) != self.owner or not self._may_enter:
+            return wanted
+        added = missing(config, self._tenant_entries())
+        if added and any(self.allocator.address_clashes(self.owner)):
+            added = {}
+        if not self.allocator.is_frozen(self.owner):
+            wanted |= dict.fromkeys(routes.keys() - self._tenant_entries().keys())
+        return wanted | added
+
+    def _tenant_entries(self) -> Edits:
+        assert self.addressing
+        return tenant_entries(self.allocator.topology, self.owner, self.port, self.addressing)
+
+
+def returning(view: SwitchView, vrf_of: Callable[[HostInterface], str | None]) -> Edits:
+    """Returns the next edits that take each interface to a VRF, or with None leave it be."""
+    edits: Edits = {}
+    for one in view.vrfs.interfaces.values() if view.vrfs.is_readable else ():
+        if one.vrf is None and one.progress == Progress.DONE:
+            edits |= one.in_vrf(vrf_of(one) or "")
+        elif one.vrf is not None and (vrf := vrf_of(one)) is not None:
+            edits |= one.removing() if one.vrf != vrf or one.progress == Progress.WRONG else {}
+    return edits
+
+
+def as_found(topology: Topology, view: SwitchView) -> Edits:
+    """Returns the next edits that put each interface back in the VRF in which it was found."""
+    is_managed = topology.fabric.spec.underlay == "Managed"  # The tenants' VRFs then go too.
+
+    def first_vrf(one: HostInterface) -> str | None:
+        if (was := view.originals.get(one.key)) is None:
+            return "" if is_managed or one.key in view.originals else None
+        vrf = str(was.get(VRF_NAME, ""))
+        is_tenants = (
+            vrf in view.vrfs.history.vrfs and lookup(view.config, Key("VRF", vrf)) is not None
+        )
+        return vrf if is_tenants and not is_managed else ""
+
+    return returning(view, first_vrf)
+
+
+def removed_ports(view: SwitchView, edits: Edits) -> Iterator[str]:
+    for one in view.vrfs.interfaces.values():
+        yield from one.ports if edits.get(one.key, {}) is None else ()
