@@ -147,6 +147,7 @@ class Reason(StrEnum):
     UNGATED = "Ungated"
     UNGATED_PODS = "UngatedPods"
     PROVED = "Proved"
+    PARTLY_PROVED = "PartlyProved"
 
     # Events of the host agent, and the Event that sums up a finished job.
     NICS_AGREE = "NicsAgree"

@@ -1,7 +1,7 @@
 """The results of the checks, and how those with one cause are merged."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -71,6 +71,23 @@ def _merged(alike: list[Finding]) -> Finding:
     others = {name for finding in alike for name in (finding.switch, *finding.also)}
     also = tuple(sorted(others - {first.switch}, key=natural))
     return replace(first, ports=tuple(sorted(ports, key=natural)), also=also)
+
+
+def taken_on_trust(topology: Topology, vrfs: Collection[str]) -> Iterator[str]:
+    """Yields what isolation by these VRFs needs of an External underlay, and is not checked."""
+    if not vrfs or topology.fabric.spec.underlay != "External":
+        return
+    names = listed(sorted(vrfs))
+    yield (
+        f"the site is trusted to keep {names} apart between the leaves, and to import no route "
+        "into one in FRR's own files"
+    )
+    yield "the site is trusted to carry each VRF to every leaf, with its DSCP and ECN marks"
+    if topology.fabric.spec.isolation.services:
+        yield (
+            "the site is trusted to leak only the services into each VRF, and to return each reply "
+            "to the tenant that asked"
+        )
 
 
 def unchecked_routing(topology: Topology) -> Iterator[str]:

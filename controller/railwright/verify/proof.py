@@ -8,16 +8,23 @@ from typing import NamedTuple, TypeVar
 from railwright.common.processes import parallel_map
 from railwright.common.text import listed
 from railwright.configdb.config import Config
-from railwright.configdb.facts import Facts
+from railwright.configdb.facts import Facts, Interfaces
 from railwright.configdb.invalid import blocking_errors
 from railwright.topology.claims import Claim
 from railwright.topology.topology import Group, Topology
-from railwright.verify.findings import Finding, Report, caveat_lines, unchecked_routing
+from railwright.verify.findings import (
+    Finding,
+    Report,
+    caveat_lines,
+    taken_on_trust,
+    unchecked_routing,
+)
 from railwright.verify.isolation.checks import SwitchProof, prove_switch
 from railwright.verify.isolation.owners import Allocations, owners_of
 from railwright.verify.isolation.placement import Placement
 from railwright.verify.isolation.places import NeighbourEntries, Places
 from railwright.verify.isolation.switch import CheckedSwitch
+from railwright.verify.isolation.vrf_ports import UNREAD
 from railwright.verify.lossless.ports import check_lossless
 from railwright.verify.model.treatment import QosReader, SwitchQos
 from railwright.verify.transport.checks import Shape, check_transport
@@ -42,6 +49,10 @@ _UNSEEN = (
     "a neighbour entry can route a tenant's prefix or an IPv6 address to another's port, and no "
     "saved configuration shows one: verify the switches themselves"
 )
+_UNAPPLIED = (
+    "SONiC ignores an edit of vrf_name, and no saved configuration shows which VRF an interface "
+    "really forwards in, so that is not checked: verify the switches themselves"
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +75,10 @@ class Proof:
     services: list[str]
     confines: list[str]
     """What an owner's ports must share to reach each other: a plane, a rail or a domain."""
+    vrfs: list[str]
+    """The tenants' VRFs."""
+    on_trust: list[str]
+    """The first of the `exceptions`: the parts of isolation by VRF that a site provides."""
 
 
 class _Checked(NamedTuple):
@@ -84,11 +99,12 @@ def verify(
     neighbours: Mapping[str, NeighbourEntries] | None = None,
     facts: Mapping[str, Facts] | None = None,
     on_checked: Callable[[int], None] = lambda _: None,
+    states: Mapping[str, Interfaces] | None = None,
 ) -> Proof:
     """Checks a fabric. With STATE_DB's `acl_status`, a deny rule that failed counts as absent.
 
     `neighbours` is None for saved configurations. Otherwise a leaf that is missing from it could
-    not be read.
+    not be read. The same goes for `states`, which show the VRFs that interfaces are really in.
 
     No configuration is kept, so `configs` may make each on demand, in a worker process. A switch
     is first checked as if no other misplaced a tenant's address, and again if that may matter.
@@ -99,7 +115,8 @@ def verify(
 
     def subject(name: str) -> CheckedSwitch:
         status, learned = acl_status[name] if acl_status else None, (neighbours or {}).get(name)
-        return CheckedSwitch(topology, allocations, name, configs[name], status, learned)
+        state = None if states is None else states.get(name, UNREAD)
+        return CheckedSwitch(topology, allocations, name, configs[name], status, learned, state)
 
     def check(name: str) -> _Checked:
         switch, version = subject(name), topology.switches[name].spec.sonic_version
@@ -117,7 +134,8 @@ def verify(
     for name, result in _on_each(topology, check, [*configs]):
         checked[name] = result
         on_checked(1)
-    allocations = Allocations(topology, owners, {name: own.places for name, own in checked.items()})
+    places = {name: own.places for name, own in checked.items()}
+    allocations = Allocations(topology, owners, places, claims.values())
     placement = allocations.placement
     failed = {name for name, own in checked.items() if own.isolation.findings}
     if again := [name for name in checked if placement.bears_on(name, has_findings=name in failed)]:
@@ -125,7 +143,7 @@ def verify(
         for name, isolation in _on_each(topology, lambda n: prove_switch(subject(n)), again):
             checked[name] = checked[name]._replace(isolation=isolation)
             on_checked(0)
-    return _joined(topology, allocations, checked, neighbours)
+    return _joined(topology, allocations, checked, neighbours, has_states=states is not None)
 
 
 def _on_each(
@@ -145,6 +163,8 @@ def _joined(
     allocations: Allocations,
     checked: Mapping[str, _Checked],
     neighbours: Container[str] | None,
+    *,
+    has_states: bool,
 ) -> Proof:
     owners, placement = allocations.owners, allocations.placement
     report, lossless, caveats = Report(), Report(), []
@@ -169,6 +189,9 @@ def _joined(
         exceptions.insert(1, _SOLICITED)
     if (topology.prefixes or placement.former or has_ipv6) and neighbours is None:
         exceptions.append(_UNSEEN)
+    if placement.vrfs.holders and not has_states:
+        exceptions.append(_UNAPPLIED)
+    on_trust = [*taken_on_trust(topology, placement.vrfs.holders)]
     return Proof(
         fabric=topology.fabric.name,
         findings=findings + lossless.findings + transport.findings,
@@ -177,11 +200,13 @@ def _joined(
         switches=len(checked),
         lossless=[c.name for c in topology.fabric.spec.lossless_classes],
         left_out=[name for name in topology.switches if name not in checked],
-        exceptions=exceptions + caveat_lines(caveats) + transport.exceptions,
+        exceptions=on_trust + exceptions + caveat_lines(caveats) + transport.exceptions,
         warnings=report.warnings + lossless.warnings + transport.warnings,
         shape=transport.shape,
         services=[service.name for service in topology.fabric.spec.isolation.services],
         confines=_confines(topology),
+        vrfs=sorted(placement.vrfs.holders),
+        on_trust=on_trust,
     )
 
 
@@ -217,4 +242,5 @@ def _exceptions(topology: Topology, placement: Placement) -> Iterator[str]:
         yield f"isolation.allow lets any host send to any other: {listed(isolation.allow, 16)}"
     for owner, prefixes in sorted(placement.former.items()):
         yield f"ports of {owner} keep addresses in {listed(sorted(prefixes))} until they leave it"
+    yield from placement.vrfs.exceptions()
     yield from unchecked_routing(topology)

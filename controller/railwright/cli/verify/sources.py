@@ -70,6 +70,7 @@ async def prove_live(topology: Topology, inputs: Inputs) -> Proof:
         lambda name: pickle.loads(zlib.decompress(packed[name])),
         acl_status={name: seen.active for name, seen in found.items()},
         neighbours={name: s.interfaces.neighbours for name, s in found.items() if s.interfaces},
+        states={name: seen.interfaces for name, seen in found.items() if seen.interfaces},
         facts={name: seen.facts for name, seen in found.items()},
     )
     proof.findings.extend(_miscablings(topology, found))

@@ -31,6 +31,8 @@ async def run(command: VerifyCommand) -> bool:
             "leftOut": [name for proof in proofs for name in proof.left_out],
             "exceptions": [line for proof in proofs for line in proof.exceptions],
         }
+        if on_trust := [line for proof in proofs for line in proof.on_trust]:
+            document["takenOnTrust"] = on_trust
         print_json(document)
     else:
         for proof in proofs:

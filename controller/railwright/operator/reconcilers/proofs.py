@@ -21,14 +21,14 @@ from railwright.planner.model import Condition, Ready, Refused, Waiting
 from railwright.planner.planner import Planner
 from railwright.topology.cabling import PortId
 from railwright.topology.changes import Changes
-from railwright.topology.identity import ADDRESSED, routed_subnets
 from railwright.topology.owners import NO_OWNER
 from railwright.topology.topology import Topology
-from railwright.verify.findings import Finding
+from railwright.verify.findings import Finding, taken_on_trust
 from railwright.verify.isolation.owners import Allocations, owners_of
 from railwright.verify.isolation.places import read_places
 from railwright.verify.isolation.switch import CheckedSwitch
 from railwright.verify.model.declared import declared_by
+from railwright.verify.model.interfaces import InterfaceMap
 from railwright.verify.model.treatment import QosReader
 from railwright.verify.proof import findings_on
 from railwright.verify.transport.checks import check_in_stages
@@ -45,8 +45,9 @@ _REST_FACTOR = 10
 """The check of links and routes reads the whole fabric, and gets a tenth of the time at most."""
 _DURING_HANDOVER = {"AddressMismatch", "ForgedSource", "MembersCut", "NeighbourLingers"}
 _DURING_HANDOVER |= {"OverWidePermit", "ServiceCut", "UnknownRule", "FirstHopCut"}
+_DURING_HANDOVER |= {"RouteLeak", "SharedInterface", "VrfNotApplied", "WrongVrf"}
 """Findings that are expected between two steps of a correct handover."""
-_BYPASSES = {"Mirrored", "Redirect", "StaticNeighbour", "StaticRoute"}
+_BYPASSES = {"Mirrored", "Redirect", "RouteLeak", "StaticNeighbour", "StaticRoute", "VrfMismatch"}
 """Site configuration that copies or leads packets around the rules. Railwright cannot remove it."""
 _PROVED = Ready(
     Reason.PROVED, "`railwright verify` finds no problem on it, and lists the exceptions"
@@ -71,6 +72,8 @@ class Proofs:
         self._found: dict[str, list[Finding]] = {}
         self._with_former: set[str] = set()
         """Leaves with addresses in a former prefix, which affect other leaves' permit rules."""
+        self._strays: dict[str, set[tuple[str, str]]] = {}
+        """The leaves with ports outside their declared VRF, with those ports' owners and VRFs."""
         self._links: dict[str, SwitchLinks] = {}
         self._qos = QosReader(planner.topology.fabric.spec.classes)
         self._across: dict[str, list[Finding]] | None = None
@@ -121,6 +124,11 @@ class Proofs:
                 return None  # The result is near, and each status that is written is costly.
             message = "its links are checked once every switch has been read"
             return Waiting(Reason.SWITCH_UNREAD, message)
+        vrfs = {vrf for own in self._strays.values() for _, vrf in own if vrf}
+        vrfs.update(vrf.name for vrf in self._topology.vrfs.values())
+        if trusted := [*taken_on_trust(self._topology, vrfs)]:
+            message = f"`railwright verify` finds no problem on it, but {'; '.join(trusted)}"
+            return Ready(Reason.PARTLY_PROVED, message)
         return _PROVED
 
     def readings(self) -> Iterator[Reading]:
@@ -146,14 +154,17 @@ class Proofs:
             raise
         finally:
             self._on_change([name for name in due if self.condition(name) != before[name]])
-        found = (f for own in self._found.values() for f in own if f.kind in _BYPASSES)
+        lists = (*self._found.values(), *(self._across or {}).values())
+        found = (f for own in lists for f in own if f.kind in _BYPASSES)
+        # Tenants read this, so it names no VRF, port or address.
         bypasses = listed(sorted({f"{f.kind} on {f.switch}" for f in found}))
         if bypasses != self.bypasses:
             self.bypasses = bypasses
             self.on_bypasses()
 
     async def _check_switches(self, due: list[str]) -> None:
-        snapshot = _Snapshot(self._planner, {*due, *self._with_former})
+        context = {*self._with_former, *self._strays}
+        snapshot = _Snapshot(self._planner, {*due, *context})
         topology, changing = snapshot.topology, await self._changing(due)
         now = monotonic()
         since = {name: self._changing_since.pop(name, now) for name in due}
@@ -164,10 +175,11 @@ class Proofs:
             self.work.add_after(None, PATIENCE_SECONDS / 12)
         if not (names := [name for name in due if name not in waiting]):
             return
-        allocations = await self._in_stages(snapshot.allocations({*names, *self._with_former}))
+        allocations = await self._in_stages(snapshot.allocations({*names, *context}))
         if (with_former := allocations.placement.with_former) != self._with_former:
             self._with_former = with_former
             self.touched(self._planner.views)
+        self._follow_strays(allocations)
         for done, name in enumerate(names):
             await self._priority.defer()
             switch = CheckedSwitch(topology, allocations, name, *snapshot.switches.pop(name))
@@ -180,6 +192,22 @@ class Proofs:
             self._found[name] = [finding for finding in found if finding.kind not in passing]
             self._is_across_due |= self._links.get(name) != links
             self._links[name] = links
+
+    def _follow_strays(self, allocations: Allocations) -> None:
+        """Has the switches checked again whose results depend on ports that have changed VRF."""
+        owners, before, self._strays = allocations.owners, self._strays, {}
+        for port, vrf in allocations.placement.vrfs.strays.items():
+            self._strays.setdefault(port.switch, set()).add((owners[port], vrf))
+        was, now = (
+            {(n, *p) for n, own in each.items() for p in own} for each in (before, self._strays)
+        )
+        changed = {pair[1:] for pair in was} ^ {pair[1:] for pair in now}
+        shared = self._topology.overlapping_owners
+        declared = {vrf.name for vrf in self._topology.vrfs.values()}
+        if any(vrf not in declared if vrf else owner in shared for owner, vrf in changed):
+            self.touched(self._planner.views)
+        elif moved := {owner for _, owner, _ in was ^ now}:
+            self.touched({port.switch for port, owner in owners.items() if owner in moved})
 
     async def _changing(self, names: list[str]) -> set[str]:
         """Returns those that were changing when it was called, or that have been touched since."""
@@ -246,7 +274,12 @@ class _Snapshot:
         self.topology = topology = planner.topology
         views = {name: planner.views[name] for name in names if name in planner.views}
         self.switches = {
-            name: (view.config, dict(view.isolation.status), view.neighbours)
+            name: (
+                view.config,
+                dict(view.isolation.status),
+                view.neighbours,
+                None,
+            )
             for name, view in views.items()
         }
         held = planner.allocator.granted if topology.writable else planner.allocator.assigned
@@ -255,6 +288,8 @@ class _Snapshot:
         }
         owners = set[str | None]().union(*self._owners.values()) - {NO_OWNER}
         self._reaches = {owner: held.reach(owner) for owner in owners if owner}
+        has_vrfs = any("VRF" in view.config for view in views.values())
+        self._claims = [*planner.allocator.claims.values()] if has_vrfs else []
 
     def allocations(self, names: set[str]) -> Iterator[Allocations | None]:
         """Works out, in stages, the allocations of the owners on these switches."""
@@ -264,11 +299,11 @@ class _Snapshot:
             for owner in filter(None, self._owners[name]):
                 if reach := reaches.pop(owner, None):
                     owners |= owners_of(topology, [(owner, reach.ports)])
-            config, _, neighbours = self.switches[name]
-            subnets = routed_subnets(config, ADDRESSED)
-            places[name] = read_places(topology, owners, name, config, subnets, neighbours or ())
+            config, _, neighbours, _ = self.switches[name]
+            interfaces = InterfaceMap(config)
+            places[name] = read_places(topology, owners, name, config, interfaces, neighbours or ())
             yield None
-        yield Allocations(topology, owners, places)
+        yield Allocations(topology, owners, places, self._claims)
 
 
 def _addresses_differ(before: Topology, after: Topology) -> bool:

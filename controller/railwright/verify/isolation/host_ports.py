@@ -1,7 +1,8 @@
 """Proves that a host port can send only what its owner may, and everything that it needs to.
 
 A port reaches only the ports in its group: its plane and, where they apply, its rail and its
-domain. The proof covers every packet, not samples, and does not trust source addresses.
+domain. A port in a tenant's VRF may send to any protected address, and the checks of VRFs show
+where that leads. The proof covers every packet, not samples, and does not trust source addresses.
 """
 
 from collections import defaultdict
@@ -17,7 +18,7 @@ from railwright.verify.isolation.owners import Allocation
 from railwright.verify.isolation.switch import CheckedSwitch
 from railwright.verify.model import traffic
 from railwright.verify.model.acl import AclTable
-from railwright.verify.model.filtering import drops_of, passes
+from railwright.verify.model.filtering import drops_of, may_drop, passes
 from railwright.verify.model.packets import ARP, IP, IPV4, IPV6, NONE, Packets, sent_from, sent_to
 
 _FORGERY = (
@@ -44,9 +45,11 @@ class _HostPorts:
             host, owner = switch.topology.hosts.get(port), self._owners.get(port)
             met = tuple((table, table.in_ports_of(name)) for table in self._bound(port))
             ipv6 = tuple(address for address in spec.addresses if ":" in address)
-            alike[owner, host and host.group, met, spec.bgp and name, ipv6].append(port)
-            if owner and not is_up(switch.config, name):
-                yield Finding("MembersCut", switch.name, (name,), "the port is not up", "PORT")
+            vrf = switch.host_vrfs.get(name)
+            alike[owner, vrf, host and host.group, met, spec.bgp and name, ipv6].append(port)
+            if owner and (why := switch.interfaces.why_down(name, spec.routed_by)):
+                message = f"it {why}" if is_up(switch.config, name) else "the port is not up"
+                yield Finding("MembersCut", switch.name, (name,), message, "PORT")
         for ports in alike.values():
             yield from self._excess_traffic(ports)
             yield from self._allowed_but_dropped(ports)
@@ -63,10 +66,13 @@ class _HostPorts:
         permitted, own_sources = switch.declared.open_to_all, NONE
         spec = switch.hosts[port.name]
         own = traffic.addresses(*spec.addresses)
+        vrf = switch.vrf_at(port)
         if owner := self._owners.get(port):
-            allocation = switch.allocations.of(owner)
+            allocation = switch.allocations.of(owner, vrf)
             permitted = allocation.permitted(switch.topology.hosts[port].group)
             own_sources, own = allocation.own_sources, own | allocation.prefixes
+            if vrf:  # A forged solicitation can divert only the tenant's own traffic.
+                own = switch.topology.protected
         if spec.bgp:
             gateways = traffic.addresses(*map(host_part, spec.addresses))
             permitted |= sent_to(gateways, traffic.BGP)
@@ -77,18 +83,20 @@ class _HostPorts:
             yield from self._leaks.explain(ports, leaked)
         elif forged:
             yield self._leaks.solicitation(ports, forged)
-        elif (passed & sent_to(switch.topology.protected)) - own_sources:
+        elif not vrf and (passed & sent_to(switch.topology.protected)) - own_sources:
             yield switch.caveat(_FORGERY)
 
     def _blocked_traffic(self, ports: list[PortId]) -> Iterator[Finding]:
         """Yields needed traffic that is dropped. The ports share rules, so only one is named."""
-        port, allocation = ports[0], self._switch.allocations.of(self._owners[ports[0]])
-        topology = self._switch.topology
+        port, topology = ports[0], self._switch.topology
+        allocation = self._switch.allocations.of(self._owners[port], self._switch.vrf_at(port))
         group = topology.hosts[port].group
         placement, subnets = self._switch.allocations.placement, topology.addresses_of(ports)
         own = placement.all_reached_at(self._owners[port], ports, subnets)[group]
         for table in self._bound(port):
-            if table.is_ingress:
+            if table.is_ingress and allocation.vrf:
+                wanted = self._needed_in_vrf(table, ports, own, allocation) | _first_hop(own)
+            elif table.is_ingress:
                 wanted = allocation.needed(group) & sent_from(own) | _first_hop(own)
             else:  # On some ASICs an egress table also applies to the switch's own packets.
                 senders = sent_from(allocation.peers[group] | allocation.services)
@@ -97,6 +105,19 @@ class _HostPorts:
                 kind, what = self._loss(port, table, lost, allocation)
                 message = f"{rule.name} applies, so {what}"
                 yield Finding(kind, port.switch, (port.name,), message, rule.name)
+
+    def _needed_in_vrf(
+        self, table: AclTable, ports: list[PortId], own: AddressSet, allocation: Allocation
+    ) -> Packets:
+        """Looks at the owner's other ports only where a rule drops, so that they cost nothing."""
+        topology, placement = self._switch.topology, self._switch.allocations.placement
+        to_hosts = sent_to(topology.protected, sent_from(own)) & traffic.JOB
+        at_risk = to_hosts & may_drop(table, ports[0].name)
+        served = AddressSet.of(span for port in ports for span in placement.served_at(port))
+        to_services = sent_to(allocation.services, sent_from(served)) & traffic.JOB
+        return to_services | (
+            at_risk and at_risk & allocation.needed(topology.hosts[ports[0]].group)
+        )
 
     def _loss(
         self, port: PortId, table: AclTable, lost: Packets, allocation: Allocation
@@ -158,5 +179,7 @@ def _cuts_in_transit(switch: CheckedSwitch) -> Iterator[Finding]:
 
 def _session(switch: CheckedSwitch, link: str) -> Packets:
     """Returns the packets that keep a link's BGP session up, in either direction."""
-    ends = traffic.addresses(*switch.links[link].addresses)
-    return IP & sent_to(ends, sent_from(ends) & traffic.SESSION) | _first_hop(ends)
+    port = switch.links[link]
+    ends = traffic.LINK_LOCAL if port.unnumbered else traffic.addresses(*port.addresses)
+    wanted = IP & sent_to(ends, sent_from(ends) & traffic.SESSION) | _first_hop(ends)
+    return wanted | traffic.ROUTER_ADVERTISEMENTS if port.unnumbered else wanted

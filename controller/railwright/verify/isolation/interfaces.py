@@ -13,18 +13,16 @@ from railwright.verify.findings import Finding
 from railwright.verify.isolation.placement import Placement
 from railwright.verify.isolation.switch import CheckedSwitch, span_in
 from railwright.verify.model.filtering import passes
+from railwright.verify.model.interfaces import ROUTERS, table_of
 from railwright.verify.model.traffic import addresses
 
-_ROUTERS = ("INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE", "VLAN_SUB_INTERFACE")
 INTERNAL_PORT = "Ethernet-"
 """The name prefix of a chassis's inband, recirculation and backplane ports."""
 _UNROUTABLE = addresses("169.254.0.0/16", "fe80::/10")
 _DECLARE = "shut it, or add it to the Switch: with an external peer, if it is trusted"
-_PLAIN = "make it a routed port of its own"
 
 
 def check_interfaces(switch: CheckedSwitch) -> Iterator[Finding]:
-    yield from _not_routed(switch)
     yield from _undeclared(switch)
     yield from _own_addresses(switch)
     yield from _others_addresses(switch)
@@ -33,40 +31,17 @@ def check_interfaces(switch: CheckedSwitch) -> Iterator[Finding]:
     yield from _services(switch)
 
 
-def _not_routed(switch: CheckedSwitch) -> Iterator[Finding]:
-    """Requires plain routed ports: VLANs flood and pass non-IP, and LAG members escape ACLs."""
-    rows = switch.table("INTERFACE")
-    for table in ("PORTCHANNEL_MEMBER", "VLAN_MEMBER", "VLAN_SUB_INTERFACE"):
-        for key in switch.table(table):
-            group, _, member = key.partition("|")
-            is_member = table != "VLAN_SUB_INTERFACE"
-            for port in sorted(switch.ports_behind(member if is_member else group)):
-                if port in switch.hosts or (is_member and port in switch.ports and port in rows):
-                    what = f"is a member of {group}" if is_member else f"carries {group}"
-                    message = f"it {what}, where packets move in ways that its rules do not confine"
-                    yield switch.finding("NotRouted", f"{table}|{group}", message, _PLAIN, port)
-    vrfs = {
-        name: str(rows[name].get("vrf_name") or "default")
-        for name, port in switch.ports.items()
-        if name in rows and (not port.peer.external or _serves(switch, name))
-    }
-    of_links = {vrf for name, vrf in vrfs.items() if name in switch.links}
-    usual = of_links or {min(vrfs.values(), key=lambda vrf: vrf != "default", default="")}
-    for name in (name for name, vrf in vrfs.items() if vrf not in usual):
-        message = f"it is in the VRF {vrfs[name]}, apart from the switch's other ports"
-        yield switch.finding("NotRouted", f"VRF|{vrfs[name]}", message, "take it out", name)
-
-
 def _undeclared(switch: CheckedSwitch) -> Iterator[Finding]:
     """Reports undeclared ports that forward: routed ones, and those bridged to declared ones."""
-    interfaces = {key.partition("|")[0] for table in _ROUTERS for key in switch.table(table)}
+    interfaces = {key.partition("|")[0] for table in ROUTERS for key in switch.table(table)}
     interfaces |= {n for n, ports in switch.members.items() if not ports.isdisjoint(switch.ports)}
     for interface in sorted(interfaces - switch.ports.keys()):
         for port in sorted(switch.ports_behind(interface) - switch.ports.keys()):
             if port.startswith(INTERNAL_PORT) or not is_up(switch.config, port):
                 continue
             # A port that was removed from its Switch stays bound, and so acts as an unowned one.
-            if port == interface and _is_confined(switch, port):
+            is_alone = switch.ports_behind(interface).isdisjoint(switch.ports)
+            if is_alone and _is_confined(switch, port, interface):
                 continue
             spans = switch.routed.get(interface)
             what = f"routes {min(spans)}" if spans else "is routed"
@@ -75,8 +50,10 @@ def _undeclared(switch: CheckedSwitch) -> Iterator[Finding]:
             yield switch.finding("UnboundPort", interface, message, _DECLARE, port)
 
 
-def _is_confined(switch: CheckedSwitch, port: str) -> bool:
-    is_protected = all(span in switch.topology.protected for span in switch.routed.get(port, ()))
+def _is_confined(switch: CheckedSwitch, port: str, interface: str) -> bool:
+    if switch.interfaces.vrf_of(interface) not in switch.underlay:
+        return False
+    is_protected = all(s in switch.topology.protected for s in switch.routed.get(interface, ()))
     return is_protected and not passes(switch.tables, port) - switch.declared.open_to_all
 
 
@@ -85,13 +62,14 @@ def _own_addresses(switch: CheckedSwitch) -> Iterator[Finding]:
     for name, spec in switch.hosts.items():
         port, own = PortId(switch.name, name), {*map(subnet, spec.addresses)}
         problems = [*_missing_addresses(switch, name)] if port in switch.topology.hosts else []
-        for span in sorted(switch.routed.get(name, set()) - own):
+        table = table_of(spec.routed_by)
+        for span in sorted({*switch.subnets_of(name)} - own):
             if not placement.is_prefix_address(span):
-                problems.append(f"INTERFACE routes {span} here too, and nothing protects it")
+                problems.append(f"{table} routes {span} here too, and nothing protects it")
             elif port in owners and _is_misplaced(placement, owners[port], port, span):
-                problems.append(f"INTERFACE routes {span} here too, which is not its place")
+                problems.append(f"{table} routes {span} here too, which is not its place")
         for message in problems:
-            yield Finding("AddressMismatch", switch.name, (name,), message, "INTERFACE")
+            yield Finding("AddressMismatch", switch.name, (name,), message, table)
 
 
 def _is_misplaced(placement: Placement, owner: str, port: PortId, span: Span) -> bool:
@@ -100,14 +78,16 @@ def _is_misplaced(placement: Placement, owner: str, port: PortId, span: Span) ->
 
 
 def _missing_addresses(switch: CheckedSwitch, name: str) -> Iterator[str]:
-    rows = switch.table("INTERFACE")
-    for address in switch.ports[name].addresses:
+    port = switch.ports[name]
+    name = port.routed_by
+    rows = switch.table(table := table_of(name))
+    for address in port.addresses:
         if name not in rows or subnet(address) not in switch.routed[name]:
-            yield f"INTERFACE does not route {subnet(address)} here, as the Switch says it does"
+            yield f"{table} does not route {subnet(address)} here, as the Switch says it does"
         elif f"{name}|{address}" not in rows:
             given = (key.partition("|")[2] for key in rows if key.startswith(f"{name}|"))
             if ip_interface(address) not in map(ip_interface, filter(span_in, given)):
-                yield f"INTERFACE does not have the gateway {address}, as the Switch says it does"
+                yield f"{table} does not have the gateway {address}, as the Switch says it does"
 
 
 def _missing_from_groups(switch: CheckedSwitch, groups: list[str], name: str) -> Iterator[str]:
@@ -118,8 +98,8 @@ def _missing_from_groups(switch: CheckedSwitch, groups: list[str], name: str) ->
 
 
 def _others_addresses(switch: CheckedSwitch) -> Iterator[Finding]:
-    declared, hosts, links = switch.declared, switch.hosts, switch.links
-    for table in (*_ROUTERS, "LOOPBACK_INTERFACE", "MGMT_INTERFACE", "VOQ_INBAND_INTERFACE"):
+    declared, hosts, links = switch.declared, switch.host_interfaces, switch.links
+    for table in (*ROUTERS, "LOOPBACK_INTERFACE", "MGMT_INTERFACE", "VOQ_INBAND_INTERFACE"):
         for key in switch.table(table):
             name, _, address = key.partition("|")
             if not address or name in hosts or (name in links and address in links[name].addresses):
@@ -144,21 +124,29 @@ def _learned_neighbours(switch: CheckedSwitch) -> Iterator[Finding]:
     """Reports stale or forged ARP/ND entries. `Placement` checks those in tenant prefixes."""
     for name, text in switch.neighbours or ():
         span, own = span_in(text), AddressSet.of(switch.routed.get(name, ()))
-        if not span or name not in switch.ports or span in own or span in _UNROUTABLE:
+        if not span or span in own or span in _UNROUTABLE:
             continue
+        if not (ports := sorted(switch.ports_behind(name) & switch.ports.keys())):
+            continue
+        if ports[0] in switch.host_vrfs:  # It diverts only what its own tenant sends.
+            owner, found = switch.allocations.owners.get, switch.topology.hosts_in(span)
+            if owner(PortId(switch.name, ports[0])) not in map(owner, found):
+                continue
         if span in switch.declared.subnets:
             where = "which is another port's"
-        elif name in switch.hosts and not switch.allocations.placement.is_prefix_address(span):
+        elif ports[0] in switch.hosts and not switch.allocations.placement.is_prefix_address(span):
             where = "which is outside the port's subnets"
         else:
             continue
         message = f"a neighbour entry routes {span} here, {where}"
         remedy = f"clear it, as `sonic-clear {'arp' if span.version == 4 else 'ndp'} {text}` does"
-        yield Finding("NeighbourLingers", switch.name, (name,), message, remedy=remedy)
+        yield Finding("NeighbourLingers", switch.name, (*ports,), message, remedy=remedy)
 
 
 def _is_own_link(switch: CheckedSwitch, interface: str, span: Span) -> bool:
     ports = (switch.links.get(name) for name in switch.ports_behind(interface))
+    if "." in interface or interface in switch.members:  # It may have a subnet of its own.
+        return any(ports)
     return any(span.overlaps(subnet(a)) for port in ports if port for a in port.addresses)
 
 
@@ -175,10 +163,16 @@ def _serves(switch: CheckedSwitch, name: str) -> bool:
 def _services(switch: CheckedSwitch) -> Iterator[Finding]:
     for name, port in switch.ports.items():
         if port.peer.external and _serves(switch, name):
-            if groups := [group for group, ports in switch.members.items() if name in ports]:
+            groups = [group for group, ports in switch.members.items() if name in ports]
+            if groups and port.routed_by == name:
                 problems = [*_missing_from_groups(switch, groups, name)]
             else:
                 problems = [*_missing_addresses(switch, name)]
             for problem in problems + ["it is not up"] * (not is_up(switch.config, name)):
                 message = f"it leads to a service, but {problem}"
                 yield Finding("ServiceCut", switch.name, (name,), message)
+            vrf = switch.interfaces.vrf_of(port.routed_by)
+            is_leaked = not switch.is_managed and switch.allocations.placement.vrfs.holders
+            if port.routed_by in switch.routed and vrf not in switch.underlay and not is_leaked:
+                message = f"it is in the VRF {vrf}, apart from the switch's other ports"
+                yield switch.finding("NotRouted", f"VRF|{vrf}", message, "take it out", name)

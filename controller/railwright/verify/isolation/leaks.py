@@ -6,7 +6,9 @@ from railwright.configdb.config import OURS
 from railwright.topology.addresses import AddressSet
 from railwright.topology.cabling import PortId
 from railwright.verify.findings import Finding
+from railwright.verify.isolation.places import declared_vrf
 from railwright.verify.isolation.switch import CheckedSwitch
+from railwright.verify.isolation.vrf_members import MOVE
 from railwright.verify.model.acl import AclRule
 from railwright.verify.model.filtering import permits_of, surely_drops
 from railwright.verify.model.packets import IPV4, IPV6, Packets, sent_to
@@ -20,6 +22,7 @@ _REMEDIES = {
         "--allow-disruption`, or set rollout.approve"
     ),
     "TunnelOpen": "run `railwright apply`, which puts guards above the permits",
+    "WrongVrf": MOVE,
 }
 _SOLICITS = "solicit from another's IPv6 address, which the switch then routes to its port"
 _EXAMPLES = addresses("192.0.2.0/24", "2001:db8::/32")
@@ -83,6 +86,10 @@ class Leaks:
             what = f"lets {self.label(port)} send to {plain.destinations.prefixes()[0]}"
             message = f"{rule.name} {what} from another's address, which the service then answers"
             return "ForgedSource", message, rule.name
+        vrf = "" if self._switch.vrf_at(port) else declared_vrf(self._topology, owner or "")
+        if vrf and rule.ignores_headers and not rule.destinations - self._topology.protected:
+            why = f"it is not in {vrf}, on which {rule.name} relies"
+            return "WrongVrf", f"{why}, so {self._example(port, plain)}", "VRF|default"
         message = f"over-wide permit {rule.name}: {self._example(port, plain)}"
         return "OverWidePermit", message, rule.name
 

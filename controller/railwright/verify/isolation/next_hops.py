@@ -19,7 +19,7 @@ _TABLES = ("INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE")
 def check_next_hops(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
     rows = (row for table in _TABLES for row in switch.table(table).items())
     accepting = {name for name, entry in rows if entry.get(LINK_LOCAL) == "enable"}
-    if ports := sorted(accepting & switch.hosts.keys(), key=natural):
+    if ports := sorted(accepting & switch.host_interfaces.keys(), key=natural):
         yield switch.caveat(
             f"the ASIC learns the link-local neighbours of {listed(ports)}, and is trusted to "
             "route nothing to them"

@@ -22,7 +22,7 @@ def check_peers(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
             f"the host on {listed(speakers)} may speak BGP, and can take any address that your "
             "filters let it announce"
         )
-    declared = AddressSet.of(span for name in speakers for span in switch.routed.get(name, ()))
+    declared = AddressSet.of(span for name in speakers for span in switch.subnets_of(name))
     silent = switch.hosts.keys() - speakers
     inside, hosts = fabric_peers(switch), switch.host_addresses
     for table, cause, peer in _peers(switch):

@@ -7,17 +7,25 @@ from functools import cached_property
 from railwright.common.grouping import multimap
 from railwright.topology.addresses import AddressSet, Span
 from railwright.topology.cabling import PortId, in_order
+from railwright.topology.claims import Claim
 from railwright.topology.topology import Group, Topology
 from railwright.verify.findings import Finding
 from railwright.verify.isolation.places import Places, at_offset
+from railwright.verify.isolation.vrf_members import VrfMembers
+from railwright.verify.model.declared import declared_by
 
 
 class Placement:
     """All that the proof of one switch's isolation needs to know of other configurations."""
 
     def __init__(
-        self, topology: Topology, owners: Mapping[PortId, str], switches: Mapping[str, Places]
+        self,
+        topology: Topology,
+        owners: Mapping[PortId, str],
+        switches: Mapping[str, Places],
+        claims: Iterable[Claim] = (),
     ) -> None:
+        self.vrfs = VrfMembers(topology, owners, switches, claims)
         self._topology, self._owners, self._switches = topology, owners, switches
         self.former: dict[str, set[Span]] = {}
         """Prefixes that an owner no longer declares, in which its ports still have addresses."""
@@ -32,7 +40,11 @@ class Placement:
         held: dict[str | None, list[tuple[Span, PortId]]] = defaultdict(list)
         for port, span in self._places():
             held[owners.get(port)].append((span, port))
-        joined = {holder: AddressSet.of(span for span, _ in own) for holder, own in held.items()}
+        has_vrfs = bool(self.vrfs.holders)
+        joined = {
+            holder: AddressSet.of(s for s, port in own if not (has_vrfs and self.vrfs.vrf_of(port)))
+            for holder, own in held.items()
+        }
         self._taken = {
             owner: AddressSet.of(
                 span
@@ -42,7 +54,8 @@ class Placement:
             )
             for owner, own in self._prefixes.items()
         }
-        """The parts of each owner's prefixes that are routed to someone else's port."""
+        """The parts of each owner's prefixes that are routed to someone else's port in no VRF."""
+        self._unshared: dict[str, AddressSet] = {}
         twice = (
             each for owner in self._prefixes for each in self._routed_twice(owner, held[owner])
         )
@@ -67,15 +80,23 @@ class Placement:
                 continue
             if span.first > wide.last:
                 wide, other = span, port
-            elif other != port:
+            elif other and other != port and not self._share_an_interface(port, other):
                 message = f"it routes {span}, and {other} routes {wide}"
                 yield span, port, Finding("AddressMismatch", port.switch, (port.name,), message)
 
+    def _share_an_interface(self, port: PortId, other: PortId) -> bool:
+        ports = self._topology.ports
+        return port.switch == other.switch and ports[port].routed_by == ports[other].routed_by
+
     def bears_on(self, switch: str, *, has_findings: bool) -> bool:
         """Whether a switch's result may differ from that under a `Placement` of no switches."""
-        if self.former or switch in self._shared:
+        if self.former or self.vrfs.undeclared or switch in self._shared:
             return True
-        hosts = self._topology.host_ports(switch)
+        hosts, strays = self._topology.host_ports(switch), self.vrfs.stray_owners
+        if strays and self._topology.overlapping_owners and hosts:
+            return True
+        if strays and not strays.isdisjoint(map(self._owners.get, hosts)):
+            return True
         if any(self._taken.get(self._owners.get(port, "")) for port in hosts):
             return True
         # A finding about a host port may name a victim through `host_at`.
@@ -89,6 +110,36 @@ class Placement:
         subnets = host.subnets if (host := topology.hosts.get(port)) else ()
         own = {s for s in subnets if all(s.version != p.version for p in prefixes)}
         return own | at_offset(topology, port, prefixes) | self._kept(port)
+
+    def served_at(self, port: PortId) -> set[Span]:
+        """Returns the subnets from which a port in a VRF must be able to use its services."""
+        topology, sizes = self._topology, declared_by(self._topology).distinct_offsets
+        prefixes = topology.prefixes.get(self._owners[port], ())
+        large = [prefix for prefix in prefixes if prefix.size >= sizes(prefix.version)]
+        return {*topology.hosts[port].subnets} | at_offset(topology, port, large)
+
+    def answerable(self, owner: str, ports: Iterable[PortId]) -> AddressSet:
+        """Returns the prefix addresses of these ports that no other owner's port can also claim.
+
+        A service may answer only those, since the routes back from it are in one table.
+        """
+        if owner not in self._prefixes or self.unshared(owner) == self._prefixes[owner]:
+            return self.unshared(owner)
+        sizes = declared_by(self._topology).distinct_offsets
+        at_own_offset = (
+            span
+            for port in ports
+            for span in self.reached_at(port)
+            for own in self._topology.hosts[port].subnets
+            if own.version == span.version and not (span.first - own.first) % sizes(own.version)
+        )
+        return self.unshared(owner) | AddressSet.of(at_own_offset)
+
+    @cached_property
+    def by_address(self) -> dict[str, AddressSet]:
+        """The prefixes of the owners that have a port in no VRF, which may send to all of them."""
+        outside = {owner for port, owner in self._owners.items() if not self.vrfs.vrf_of(port)}
+        return {owner: own for owner, own in self._prefixes.items() if owner in outside}
 
     def all_reached_at(
         self, owner: str, ports: Iterable[PortId], subnets: Mapping[Group, AddressSet]
@@ -110,7 +161,9 @@ class Placement:
         former, places = self.former.get(self._owners[port]), self._switches.get(port.switch)
         if not (former and places):
             return set()
-        return at_offset(self._topology, port, former) & {*places.routed.get(port.name, ())}
+        routed = {*places.routed.get(port.name, ())}
+        homes = former.intersection(prefix for span in routed for prefix in span.supernets())
+        return at_offset(self._topology, port, homes) & routed
 
     def is_prefix_address(self, span: Span) -> bool:
         """Whether `span` lies in an owner's prefix, including former ones that are in use."""
@@ -122,6 +175,13 @@ class Placement:
             return AddressSet()
         own, taken = self._prefixes[owner], self._taken[owner]
         return own - taken if taken else own
+
+    def unshared(self, owner: str) -> AddressSet:
+        """Returns what is `open_to` an owner and is in no other owner's prefix."""
+        if owner not in self._unshared:
+            others = AddressSet.union(own for name, own in self._prefixes.items() if name != owner)
+            self._unshared[owner] = self.open_to(owner) - others
+        return self._unshared[owner]
 
     def host_at(self, addresses: AddressSet) -> Iterator[tuple[PortId, Span]]:
         """Yields the host ports that route any of `addresses` besides their declared subnets."""
@@ -155,7 +215,7 @@ class Placement:
                 if span in routed:
                     message = f"it routes {span}, {where}"
                     yield Finding("AddressMismatch", switch, (port.name,), message, other)
-                elif span not in AddressSet.of(routed):
+                elif span not in AddressSet.of(routed) and not self.vrfs.vrf_of(port):
                     message = f"a neighbour entry still routes {span} here, {where}"
                     yield Finding("NeighbourLingers", switch, (port.name,), message, other)
 

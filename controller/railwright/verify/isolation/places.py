@@ -1,4 +1,4 @@
-"""Reads where one switch routes addresses that are, or were, in a tenant prefix."""
+"""Reads where one switch routes tenant-prefix addresses, and which ports are in another VRF."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from railwright.topology.addresses import AddressSet, Span, spans_in
 from railwright.topology.cabling import PortId
 from railwright.topology.topology import Topology
 from railwright.verify.model.acl import acl_tables
+from railwright.verify.model.declared import declared_by
+from railwright.verify.model.interfaces import InterfaceMap, host_vrfs, underlay_vrfs
 
 NeighbourEntries = Collection[tuple[str, str]]
 """The port and IP address of each of a switch's neighbour entries."""
@@ -20,6 +22,8 @@ class Places(NamedTuple):
     neighbours: dict[str, tuple[Span, ...]]
     former: set[tuple[str, Span]]
     """Prefixes that an owner no longer declares, in which its ports still have addresses."""
+    strays: dict[str, str]
+    """The owned host ports that are not in the declared VRF, with the one they are in or ""."""
 
 
 def read_places(
@@ -27,11 +31,17 @@ def read_places(
     owners: Mapping[PortId, str],
     switch: str,
     config: Config,
-    subnets: Mapping[str, set[Span]],
+    interfaces: InterfaceMap,
     neighbours: NeighbourEntries,
 ) -> Places:
-    """`subnets` are those of each of the switch's interfaces."""
+    """What a host's port channel, VLAN or sub-interface has is listed under each of its ports."""
     hosts = {port.name: port for port in topology.host_ports(switch)}
+    specs, subnets = topology.ports_on[switch].by_name, interfaces.subnets
+    if ports_of := multimap((by, n) for n in hosts if (by := specs[n].routed_by) != n):
+        subnets = {name: own for name, own in subnets.items() if name not in ports_of} | {
+            port: subnets[name] for name in ports_of.keys() & subnets for port in ports_of[name]
+        }
+        neighbours = [(port, ip) for name, ip in neighbours for port in ports_of.get(name, [name])]
     declared = (span for own in topology.prefixes.values() for span in own)
     possible = AddressSet.of((*topology.protected.spans, *declared))  # A former one is protected.
 
@@ -49,8 +59,32 @@ def read_places(
         if found := relevant(name, spans):
             routed[name] = found
     learned = {name: relevant(name, {*spans_in(ips)}) for name, ips in multimap(neighbours).items()}
+    vrfs = host_vrfs(
+        topology, switch, interfaces, underlay_vrfs(topology, switch, interfaces, owners)
+    )
     former = {*_former(topology, owners, switch, config, unexplained)} if unexplained else set()
-    return Places(routed, {name: spans for name, spans in learned.items() if spans}, former)
+    # No rule names the prefix of a port in a VRF, so each subnet that it keeps stands for one.
+    for port in (port for port in unexplained if port.name in vrfs):
+        current = AddressSet.of(topology.prefixes.get(owners[port], ()))
+        kept = (s for s in unexplained[port] if _may_be_kept(topology, port, s))
+        former |= {(owners[port], span) for span in kept if span not in current}
+    strays = {
+        name: vrfs.get(name, "")
+        for name, port in (hosts.items() if vrfs or topology.vrfs else ())
+        if port in owners and vrfs.get(name, "") != declared_vrf(topology, owners[port])
+    }
+    return Places(routed, {name: spans for name, spans in learned.items() if spans}, former, strays)
+
+
+def _may_be_kept(topology: Topology, port: PortId, span: Span) -> bool:
+    is_alike = any(span.size == own.size for own in topology.hosts[port].subnets)
+    return (
+        is_alike and span in topology.protected and not declared_by(topology).subnets.overlaps(span)
+    )
+
+
+def declared_vrf(topology: Topology, owner: str) -> str:
+    return topology.vrfs[owner].name if owner in topology.vrfs else ""
 
 
 def at_offset(topology: Topology, port: PortId, prefixes: Iterable[Span]) -> set[Span]:

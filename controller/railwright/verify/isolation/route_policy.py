@@ -21,25 +21,30 @@ _UNSEEN = "FRR's own files hold its routing, and are trusted not to misroute any
 
 
 def check_route_policy(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
-    is_managed = switch.topology.fabric.spec.underlay == "Managed"
     metadata = switch.table("DEVICE_METADATA").get("localhost", {})
     if "split" in metadata.get("docker_routing_config_mode", ""):
         yield switch.caveat(_UNSEEN)
     yield from _origins(switch)
-    yield from _unadvertised(switch) if is_managed else ()
+    yield from _unadvertised(switch) if switch.is_managed else ()
     for cause, what in _filters(switch):
-        if is_managed:
+        if switch.is_managed:
             yield switch.unmodelled(cause, f"its {what} may filter routes to hosts")
         else:
             yield switch.caveat("BGP's filters are trusted to pass the routes to hosts")
 
 
 def _origins(switch: CheckedSwitch) -> Iterator[Finding]:
+    # `vrf_routes.py` checks where these lead.
+    returned = {
+        r.prefix for r in switch.static_routes if any(map(switch.holder_of, r.next_vrfs - {r.vrf}))
+    }
     for table in _ORIGINS:
         for key in switch.table(table):
             cause, prefix = f"{table}|{key}", span_in(key.rpartition("|")[2])
             if prefix is None:
                 yield switch.unmodelled(cause, "its prefix is not an address")
+            elif prefix in returned:
+                continue
             elif switch.declared.outranks_a_port(prefix) and not _is_routed(switch, prefix):
                 message = f"{cause} announces {prefix}, and so takes it from its port"
                 yield switch.finding("StaticRoute", cause, message, "remove it")
@@ -53,6 +58,8 @@ def _unadvertised(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
     """Checks each IP version on the links. `reach.py` reports a leaf that advertises nothing."""
     carried = {span.version for span in switch.link_subnets.spans}
     used = {subnet(a).version for port in switch.hosts.values() for a in port.addresses}
+    if any(port.unnumbered for port in switch.links.values()):
+        carried |= switch.declared.versions
     for version in sorted(used - carried) if carried else ():
         family = f"IPv{version}"
         yield switch.caveat(f"no link has an {family} address, so {family} stays on the leaf")
@@ -63,7 +70,7 @@ def _unadvertised(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
     if not lacking or (is_leaf and min(carried) in lacking and not networks):
         return
     for name in switch.ports.keys() - switch.links.keys():
-        for span in switch.routed.get(name, set()) - networks:
+        for span in {*switch.subnets_of(name)} - networks:
             is_needed = name in switch.hosts or span in switch.declared.attached
             if span.version in lacking and is_needed:
                 message = f"BGP does not advertise {span}, so no other leaf reaches it"

@@ -2,33 +2,34 @@
 
 from collections.abc import Iterator
 
-from railwright.configdb.config import Entry, items_of
-from railwright.topology.addresses import IPV4_SPACE, IPV6_SPACE, Span, subnet
+from railwright.topology.addresses import IPV4_SPACE, IPV6_SPACE, Span
 from railwright.verify.findings import Caveat, Finding
 from railwright.verify.isolation.switch import CheckedSwitch, span_in
+from railwright.verify.isolation.vrf_routes import check_crossing, crosses_vrfs
+from railwright.verify.model.routes import StaticRoute
 
 _DEFAULTS = (IPV4_SPACE, IPV6_SPACE)
-_UNSPECIFIED = (subnet("0.0.0.0/32"), subnet("::/128"))
 
 
 def check_static_routes(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
-    for key, entry in switch.table("STATIC_ROUTE").items():
-        yield _route(switch, f"STATIC_ROUTE|{key}", entry)
+    parsed = {route.key: route for route in switch.static_routes}
+    for key in (f"STATIC_ROUTE|{name}" for name in switch.table("STATIC_ROUTE")):
+        if not (route := parsed.get(key)):
+            yield switch.unmodelled(key, "its prefix or a next hop is not an address")
+        elif crosses_vrfs(switch, route):
+            yield from check_crossing(switch, route)
+        else:
+            yield _route(switch, route)
     for key in switch.table("NEIGH"):
         yield _neighbour(switch, f"NEIGH|{key}")
 
 
-def _route(switch: CheckedSwitch, cause: str, entry: Entry) -> Finding | Caveat:
-    declared, prefix = switch.declared, span_in(cause.rpartition("|")[2])
-    given = [span_in(text) for text in items_of(entry.get("nexthop"))]
-    if prefix is None or None in given:
-        return switch.unmodelled(cause, "its prefix or a next hop is not an address")
-    hops = [hop for hop in given if hop and hop not in _UNSPECIFIED]
-    ports = {port for name in items_of(entry.get("ifname")) for port in switch.ports_behind(name)}
+def _route(switch: CheckedSwitch, route: StaticRoute) -> Finding | Caveat:
+    declared, (cause, _, prefix, hops, interfaces, _, discards) = switch.declared, route
+    ports = {port for name in interfaces for port in switch.ports_behind(name)}
     if hosts := [*sorted(ports & switch.hosts.keys()), *filter(switch.has_hosts_in, hops)]:
         message = f"{cause} sends {prefix} to a host, at {hosts[0]}"
         return switch.finding("StaticRoute", cause, message, "remove it")
-    discards = "true" in items_of(entry.get("blackhole"))
     is_underlay = not discards and _is_underlay(switch, prefix, hops, ports)
     if (declared.outranks_a_port(prefix) or prefix in switch.link_subnets) and not is_underlay:
         message = f"{cause} takes {prefix} from the port that has it"
@@ -42,7 +43,7 @@ def _route(switch: CheckedSwitch, cause: str, entry: Entry) -> Finding | Caveat:
 
 def _is_underlay(switch: CheckedSwitch, prefix: Span, hops: list[Span], ports: set[str]) -> bool:
     """Whether the route is part of an External underlay: a remote subnet, sent over links."""
-    if switch.topology.fabric.spec.underlay == "Managed":
+    if switch.is_managed:
         return False
     links = switch.link_subnets
     is_local = any(prefix.overlaps(span) for own in switch.routed.values() for span in own)

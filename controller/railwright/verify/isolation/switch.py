@@ -1,19 +1,23 @@
 """The input to the isolation checks: one switch's configuration, and what its fabric declares."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from railwright.api.switch import Port
+from railwright.common.grouping import multimap
 from railwright.configdb.config import Config, Table
+from railwright.configdb.facts import Interfaces
 from railwright.topology.addresses import AddressSet, Span, subnet
-from railwright.topology.identity import ADDRESSED, routed_subnets
+from railwright.topology.cabling import PortId
 from railwright.topology.topology import Topology
 from railwright.verify.findings import Caveat, Finding
 from railwright.verify.isolation.owners import Allocations
 from railwright.verify.isolation.places import NeighbourEntries, Places, read_places
 from railwright.verify.model.acl import AclTable, acl_tables, rule_fields
 from railwright.verify.model.declared import Declared, declared_by
+from railwright.verify.model.interfaces import InterfaceMap, host_vrfs, underlay_vrfs
+from railwright.verify.model.routes import StaticRoute, read_route
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class CheckedSwitch:
     status: Mapping[str, str] | None = None
     """The status of its ACLs in STATE_DB, if the switch itself was read."""
     neighbours: NeighbourEntries | None = None
+    state: Interfaces | None = None
+    """Its interfaces in STATE_DB and the ASIC, if they were read."""
 
     @cached_property
     def declared(self) -> Declared:
@@ -44,7 +50,12 @@ class CheckedSwitch:
 
     @cached_property
     def link_subnets(self) -> AddressSet:
-        return AddressSet.of([subnet(a) for port in self.links.values() for a in port.addresses])
+        """The links' declared subnets, and those of their sub-interfaces and VLANs."""
+        spans = [subnet(a) for port in self.links.values() for a in port.addresses]
+        on_link = self.interfaces.on_link
+        for link in on_link.keys() & {port.link for port in self.links.values()} if on_link else ():
+            spans += (span for name in on_link[link] for span in self.routed.get(name, ()))
+        return AddressSet.of(spans)
 
     @cached_property
     def rules(self) -> dict[str, dict[str, str]]:
@@ -55,37 +66,76 @@ class CheckedSwitch:
         return acl_tables(self.config, self.status)
 
     @cached_property
+    def interfaces(self) -> InterfaceMap:
+        return InterfaceMap(self.config)
+
+    @property
     def routed(self) -> Mapping[str, set[Span]]:
-        """The subnets of each interface, of any kind."""
-        return dict(routed_subnets(self.config, ADDRESSED))
+        return self.interfaces.subnets
+
+    @property
+    def members(self) -> dict[str, set[str]]:
+        return self.interfaces.members
+
+    def ports_behind(self, interface: str) -> set[str]:
+        return self.interfaces.ports_behind(interface)
+
+    def subnets_of(self, port: str) -> Collection[Span]:
+        """Returns the subnets of the interface that the Switch declares for a port."""
+        return self.routed.get(self.ports[port].routed_by, ())
+
+    @cached_property
+    def host_interfaces(self) -> dict[str, list[str]]:
+        """The host ports of each interface that the Switch declares for any."""
+        return multimap((port.routed_by, name) for name, port in self.hosts.items())
 
     @cached_property
     def places(self) -> Places:
         owners, neighbours = self.allocations.owners, self.neighbours or ()
-        return read_places(self.topology, owners, self.name, self.config, self.routed, neighbours)
+        return read_places(
+            self.topology, owners, self.name, self.config, self.interfaces, neighbours
+        )
 
     @cached_property
-    def members(self) -> dict[str, set[str]]:
-        """The physical ports of each port channel and VLAN."""
-        found: dict[str, set[str]] = {}
-        for key in (*self.table("PORTCHANNEL_MEMBER"), *self.table("VLAN_MEMBER")):
-            group, _, port = key.partition("|")
-            found.setdefault(group, set()).update(found.get(port, [port]))
-        return found
+    def underlay(self) -> set[str]:
+        return underlay_vrfs(self.topology, self.name, self.interfaces, self.allocations.owners)
 
-    def ports_behind(self, interface: str) -> set[str]:
-        """Returns an interface's physical ports. Sub-interfaces may be `Eth0.10` or `Po1.10`."""
-        parent = interface.partition(".")[0]
-        for short, long in (("Eth", "Ethernet"), ("Po", "PortChannel")):
-            if parent.startswith(short) and not parent.startswith(long):
-                parent = long + parent.removeprefix(short)
-        return self.members.get(parent, {parent})
+    @cached_property
+    def host_vrfs(self) -> dict[str, str]:
+        """The VRF of each host port that is not in the one that all owners share."""
+        return host_vrfs(self.topology, self.name, self.interfaces, self.underlay)
+
+    def vrf_at(self, port: PortId) -> str:
+        """Returns the tenant VRF of a host port, if it is on this switch and is in one."""
+        return self.host_vrfs.get(port.name, "") if port.switch == self.name else ""
+
+    def holder_of(self, vrf: str) -> str | None:
+        """Returns the owner whose VRF this is, if it is a tenant's."""
+        return None if vrf in self.underlay else self.allocations.placement.vrfs.holders.get(vrf)
+
+    @cached_property
+    def static_routes(self) -> list[StaticRoute]:
+        """Those whose addresses can be parsed."""
+        rows = self.table("STATIC_ROUTE").items()
+        return [*filter(None, (read_route(*row, self.interfaces) for row in rows))]
+
+    def hosts_behind(self, route: StaticRoute) -> set[str]:
+        """Returns the host ports that a route names, or whose subnets hold one of its next hops."""
+        names = [*route.interfaces]
+        for name in () if len(names) >= len(route.hops) else self.host_interfaces:
+            is_near = any(s.overlaps(hop) for s in self.routed.get(name, ()) for hop in route.hops)
+            names += [name] * (is_near and self.interfaces.vrf_of(name) in route.next_vrfs)
+        return {port for name in names for port in self.ports_behind(name) if port in self.hosts}
+
+    @property
+    def is_managed(self) -> bool:
+        return self.topology.fabric.spec.underlay == "Managed"
 
     @cached_property
     def host_addresses(self) -> AddressSet:
         """Every address that leads to a host, on this switch or any other."""
         former = (span for own in self.allocations.placement.former.values() for span in own)
-        here = (span for name in self.hosts for span in self.routed.get(name, ()))
+        here = (span for name in self.host_interfaces for span in self.routed.get(name, ()))
         hosts = self.declared.hosts
         more = [span for span in (*former, *here) if span not in hosts]
         return hosts | AddressSet.of(more) if more else hosts

@@ -14,6 +14,7 @@ from railwright.topology.qos import PortQos
 from railwright.topology.topology import Topology
 from railwright.verify.findings import Finding
 from railwright.verify.lossless.buffers import Buffers, Cable
+from railwright.verify.model.interfaces import InterfaceMap
 from railwright.verify.model.treatment import SwitchQos
 
 _REMEDY = "apply the static configuration or, under qos: Adopt, correct the switch or the Fabric"
@@ -190,12 +191,13 @@ def _why_unmarked(profile: Entry) -> str:
 
 def _small_mtus(topology: Topology, switch: str, config: Config) -> Iterator[Finding]:
     """Reports host ports whose MTU is too small for RoCE. The host's own MTU is not visible."""
-    ports, rows = topology.switches[switch].spec.ports, config.get("PORT", {})
+    ports, interfaces = topology.switches[switch].spec.ports, InterfaceMap(config)
     if not topology.ports_on[switch].hosts:
         return
-    mtus = {port.name: whole(rows.get(port.name, {}).get("mtu", "9100")) or 0 for port in ports}
+    mtus = {port.name: whole(interfaces.mtu(port.name, port.routed_by)) or 0 for port in ports}
     least = min(_ROCE_FRAME, max(mtus.values(), default=0))
     for port in ports:
         if port.peer.node and mtus[port.name] < least:
             message = f"its MTU of {mtus[port.name]} drops RoCE that the switch's other ports carry"
-            yield Finding("MtuMismatch", switch, (port.name,), message, remedy="raise it in PORT")
+            where = "PORT" if port.routed_by == port.name else "PORT, PORTCHANNEL or VLAN"
+            yield Finding("MtuMismatch", switch, (port.name,), message, "", f"raise it in {where}")

@@ -29,6 +29,7 @@ MATCHES = FILTERS["L3V4V6"] | {*_RARE.split()}
 """Every match field that aclorch knows. It discards a table type that lists any other."""
 _ACTIONS = {"PACKET_ACTION", "COUNTER", "REDIRECT_ACTION"}
 _ACTIONS |= {"MIRROR_INGRESS_ACTION", "MIRROR_EGRESS_ACTION"}
+_BIND_POINTS = {"PORT", "PORTCHANNEL"}
 _PRIORITY = re.compile("0|[1-9][0-9]{0,5}")
 _ABOVE_ALL = 1_000_000
 
@@ -59,6 +60,7 @@ class AclTable:
     name: str
     is_ingress: bool
     ports: frozenset[str]
+    """The ports and port channels that it is bound to, and the members of those."""
     certain: bool
     rules: list[AclRule] = field(default_factory=list)
 
@@ -89,7 +91,7 @@ def rule_fields(config: Config) -> dict[str, dict[str, str]]:
 def acl_tables(config: Config, status: Mapping[str, str] | None = None) -> list[AclTable]:
     """Returns the filtering tables. With STATE_DB's `status`, returns only the active ones."""
     readers = {}
-    bundled = {key.partition("|")[2] for key in config.get("PORTCHANNEL_MEMBER", ())}
+    bundled = dict(key.partition("|")[::-2] for key in config.get("PORTCHANNEL_MEMBER", ()))
     for name, entry in config.get("ACL_TABLE", {}).items():
         kind = str(entry.get("type"))
         custom = {} if kind in FILTERS else config.get("ACL_TABLE_TYPE", {}).get(kind, {})
@@ -99,8 +101,11 @@ def acl_tables(config: Config, status: Mapping[str, str] | None = None) -> list[
             ports = frozenset(items_of(entry.get("ports")))
             # SONiC rejects a whole table that lists a port channel's member or a sub-interface.
             binds = ports.isdisjoint(bundled) and not any("." in port for port in ports)
-            certain = status is not None or (binds and (not custom or _can_filter(custom, matches)))
-            table = AclTable(name, is_ingress, ports, certain)
+            members = {port for port, channel in bundled.items() if channel in ports}
+            fits = not custom or _can_filter(custom, matches, has_channels=bool(members))
+            table = AclTable(
+                name, is_ingress, ports | members, status is not None or (binds and fits)
+            )
             readers[name] = _Reader(table, matches, bool(custom), config.get("PORT", {}))
     for name, fields in rule_fields(config).items():
         state = None if status is None else status.get(name, "absent")
@@ -109,9 +114,9 @@ def acl_tables(config: Config, status: Mapping[str, str] | None = None) -> list[
     return [reader.table for reader in readers.values()]
 
 
-def _can_filter(kind: Entry, matches: set[str]) -> bool:
+def _can_filter(kind: Entry, matches: set[str], *, has_channels: bool) -> bool:
     actions, points = (items_of(kind.get(name)) for name in ("ACTIONS", "BIND_POINTS"))
-    is_bound = "PORT" in points and {*points} <= {"PORT", "PORTCHANNEL"}
+    is_bound = {"PORT", "PORTCHANNEL" if has_channels else "PORT"} <= {*points} <= _BIND_POINTS
     filters = not actions or ("PACKET_ACTION" in actions and {*actions} <= _ACTIONS)
     return matches <= MATCHES and is_bound and filters
 

@@ -1,5 +1,6 @@
 """The address and packet sets that a fabric's resources imply, computed once per topology."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -35,6 +36,9 @@ class Declared:
         """Every address at which a host is reached."""
         sizes = sorted({size for own in switches.values() for size in own.sizes})
         self._widest = {4: 0, 6: 0} | dict(sizes)
+        self._least_sizes: dict[int, int] = {}
+        self.versions = {version for version, _ in sizes}
+        """The IP versions that hosts use."""
         self.services = AddressSet.of(subnet(p) for s in isolation.services for p in s.prefixes)
         external = (span for own in switches.values() for span in own.external)
         self.attached = [span for span in external if self.services.overlaps(span)]
@@ -47,6 +51,19 @@ class Declared:
         self.tunnels = encapsulated | traffic.IPV6_EXTENSIONS
         self.open_to_all = (self.allowed - self.tunnels) | traffic.FIRST_HOP
         """What any host port may send, even without an owner."""
+
+    def distinct_offsets(self, version: int) -> int:
+        """Returns the least size of prefix in which no two host subnets have the same offset."""
+        if version not in self._least_sizes:
+            spans = [prefix for prefix in self.subnets.prefixes() if prefix.version == version]
+            total = sum(span.size for span in spans)
+
+            def fits(bits: int) -> bool:
+                moved = AddressSet.of(span.moved_into(Span(0, 2**bits - 1)) for span in spans)
+                return total <= 2**bits and sum(span.size for span in moved.spans) == total
+
+            self._least_sizes[version] = 2 ** bisect_left(range(129), True, key=fits)
+        return self._least_sizes[version]
 
     def outranks_a_host(self, prefix: Span) -> bool:
         """Whether a route to `prefix` may be as specific as the route to some host's subnet."""

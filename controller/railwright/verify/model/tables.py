@@ -55,7 +55,7 @@ _ROUTER = """always_compare_med as_path_mp_as_set coalesce_time compare_confed_a
     max_med_time max_med_val med_confed med_missing_as_worst network_import_check read_quanta
     route_map_process_delay router_id rr_allow_out_policy rr_clnt_to_clnt_reflection rr_cluster_id
     write_quanta"""
-_ROUTER_FAMILY = """advertise-all-vni=false advertise-svi-ip=false autort ebgp_route_distance
+_ROUTER_FAMILY = """advertise-all-vni advertise-svi-ip autort ebgp_route_distance import_vrf
     ibgp_equal_cluster_length ibgp_route_distance import_vrf_route_map local_route_distance
     max_ebgp_paths max_ibgp_paths route_download_filter route_flap_dampen
     route_flap_dampen_half_life route_flap_dampen_max_suppress route_flap_dampen_reuse_threshold
@@ -134,8 +134,12 @@ MODELLED: dict[str, Fields | None] = {
     "VLAN_MEMBER": _fields("tagging_mode"),
     "VLAN_SUB_INTERFACE": _fields("admin_status loopback_action vlan vrf_name", "vnet_name"),
     "VOQ_INBAND_INTERFACE": _fields("inband_type"),
-    "VRF": _fields("fallback=false vni=0"),
-    # Where addresses lead: static_routes.py, peers.py and route_policy.py.
+    # What carries a VRF to other switches: evpn.py and vrf_links.py.
+    "VRF": _fields("fallback=false vni"),
+    "VXLAN_EVPN_NVO": _fields("source_vtep"),
+    "VXLAN_TUNNEL": _fields("src_ip ttl_mode", "dst_ip"),
+    "VXLAN_TUNNEL_MAP": _fields("vlan vni"),
+    # Where addresses lead: static_routes.py, vrf_routes.py, peers.py and route_policy.py.
     "BGP_AGGREGATE_ADDRESS": _fields(
         """aggregate-address-prefix-list as-set bbr-required contributing-address-prefix-list
         summary-only"""
@@ -145,7 +149,7 @@ MODELLED: dict[str, Fields | None] = {
         "asn idf_isolation_state=unisolated peers tsa_enabled wcmp_enabled"
     ),
     "BGP_GLOBALS": _fields(_ROUTER),
-    "BGP_GLOBALS_AF": _fields(_ROUTER_FAMILY, "import_vrf"),
+    "BGP_GLOBALS_AF": _fields(_ROUTER_FAMILY),
     "BGP_GLOBALS_AF_AGGREGATE_ADDR": _fields("as_set policy summary_only"),
     "BGP_GLOBALS_AF_NETWORK": _fields("backdoor policy"),
     "BGP_GLOBALS_LISTEN_PREFIX": _fields("peer_group"),
@@ -222,7 +226,7 @@ HARMLESS = _by_reason(
             TELEMETRY_CLIENT XCVRD_LOG""",
         "picks among paths that routing has made equal": """ARS_INTERFACE ARS_NEXTHOP ARS_OBJECT
             ARS_PROFILE PBH_HASH PBH_HASH_FIELD PBH_RULE PBH_TABLE SWITCH_HASH""",
-        "acts only within a VLAN, and no host port may be in one": """DHCPV4_RELAY DHCP_RELAY
+        "acts only within a VLAN, whose hosts have one owner": """DHCPV4_RELAY DHCP_RELAY
             DHCP_SERVER DHCP_SERVER_IPV4 DHCP_SERVER_IPV4_CUSTOMIZED_OPTIONS DHCP_SERVER_IPV4_PORT
             DHCP_SERVER_IPV4_RANGE MAC_MOVE_GUARD STP STP_MST STP_MST_INST STP_MST_PORT STP_PORT
             STP_VLAN STP_VLAN_PORT""",
@@ -237,8 +241,7 @@ HARMLESS = _by_reason(
 UNMODELLED = _by_reason(
     {
         "tunnels packets, which then bypass the ACL rules": """NVGRE_TUNNEL NVGRE_TUNNEL_MAP
-            SRV6_MY_LOCATORS SRV6_MY_SIDS TUNNEL VNET VNET_ROUTE VNET_ROUTE_TUNNEL VXLAN_EVPN_NVO
-            VXLAN_TUNNEL VXLAN_TUNNEL_MAP""",
+            SRV6_MY_LOCATORS SRV6_MY_SIDS TUNNEL VNET VNET_ROUTE VNET_ROUTE_TUNNEL""",
         "rewrites addresses that the rules have passed": """NAT_BINDINGS NAT_POOL STATIC_NAPT
             STATIC_NAT""",
         "lets two switches serve one host": """MCLAG_DOMAIN MCLAG_INTERFACE MCLAG_UNIQUE_IP

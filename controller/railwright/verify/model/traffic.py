@@ -68,6 +68,8 @@ DISCOVERY = IP & (
 )
 """What a host needs to find its gateway, and to be found."""
 ADVERTISEMENTS = sent_to(IPV6, _icmpv6(136) & sent_from(IPV6))
+ROUTER_ADVERTISEMENTS = sent_to(addresses("ff02::1/128"), sent_from(LINK_LOCAL) & _icmpv6(134))
+"""How the ends of an unnumbered link learn each other's address."""
 VXLAN = _to_port(UDP, VXLAN_PORT)
 ENCAPSULATED = having(Field.PROTOCOL, *_TUNNEL_PROTOCOLS) | VXLAN
 IPV6_EXTENSIONS = sent_to(IPV6, having(Field.PROTOCOL, *_EXTENSION_HEADERS))

@@ -1,6 +1,6 @@
 """Runs every check that spans several switches: of links, routes and the fabric's shape."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass
 
 from railwright.common.text import counted, listed
@@ -15,6 +15,7 @@ from railwright.verify.transport.ratios import TierRatio, check_ratios
 from railwright.verify.transport.reach import Reach
 from railwright.verify.transport.routing import Routing
 from railwright.verify.transport.switch_links import SwitchLinks
+from railwright.verify.transport.vrf_links import add_vrf_findings, carriers, check_joins
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,26 @@ def check_in_stages(
     network = Network(topology, switches)
     yield None
     check_link_ends(network, report)
+    rails = Rails(network)
+    routing = yield from _check_routes(network, rails, report)
+    yield None
+    ratios = check_ratios(network, layout, report)
+    note_valleys(network, routing, report)
+    check_joins(network, report)
+    for carrier in carriers(network):
+        if carrier:
+            yield from _check_routes(carrier, rails, routes := Report())
+            add_vrf_findings(carrier.vrf, routes, report)
+        yield None
+
+    links, lossy = [link for link in network.links if link.settings], topology.lossy_ports
+    lossy_links = [f"{link.near} to {link.far}" for link in links if link.near in lossy]
+    domains = {group.domain for node in network.nodes for group in node.groups} - {""}
+    shape = Shape(len(links), len(lossy_links), ratios, *rails.alignment, len(domains))
+    yield Transport(report.findings, report.warnings, [*_exceptions(network, lossy_links)], shape)
+
+
+def _check_routes(network: Network, rails: Rails, report: Report) -> Generator[None, None, Routing]:
     routing = Routing(network.nodes)
     reach = Reach(network, routing)
     paths = EqualPaths(network, routing)
@@ -65,18 +86,9 @@ def check_in_stages(
         buffers.observe(routes)
     yield None
     check_cycles(network, buffers, report)
-    rails = Rails(network)
     _check_hosts(network, reach, rails, report)
-    paths.report(report, fails=layout is not None)
-    yield None
-    ratios = check_ratios(network, layout, report)
-    note_valleys(network, routing, report)
-
-    links, lossy = [link for link in network.links if link.settings], topology.lossy_ports
-    lossy_links = [f"{link.near} to {link.far}" for link in links if link.near in lossy]
-    domains = {group.domain for node in network.nodes for group in node.groups} - {""}
-    shape = Shape(len(links), len(lossy_links), ratios, *rails.alignment, len(domains))
-    yield Transport(report.findings, report.warnings, [*_exceptions(network, lossy_links)], shape)
+    paths.report(report, fails=network.topology.fabric.spec.layout is not None)
+    return routing
 
 
 def _check_hosts(network: Network, reach: Reach, rails: Rails, report: Report) -> None:

@@ -25,7 +25,7 @@ from railwright.verify.transport.switch_links import (
 
 
 class Bundle(NamedTuple):
-    """The parallel links between two nodes. ECMP treats each as a separate next hop."""
+    """The parallel links between two nodes. To ECMP each is a next hop, as is a port channel."""
 
     speeds: tuple[int, ...]
     paused: frozenset[str]
@@ -64,8 +64,11 @@ class Link(NamedTuple):
 
 
 class Network:
-    def __init__(self, topology: Topology, switches: Mapping[str, SwitchLinks]) -> None:
-        self.topology, self.switches = topology, switches
+    def __init__(
+        self, topology: Topology, switches: Mapping[str, SwitchLinks], vrf: str = ""
+    ) -> None:
+        """With a `vrf`, it is the graph that carries that tenant's VRF, which has no services."""
+        self.topology, self.switches, self.vrf = topology, switches, vrf
         self.is_managed = topology.fabric.spec.underlay == "Managed"
         self.node_of: dict[str, Node] = {}
         self.nodes = self._nodes()
@@ -97,7 +100,7 @@ class Network:
             elif spec.state == "Maintenance" and node.policy.transit == "Full":
                 node.policy = node.policy._replace(transit="LastResort")
             node.switches.append(name)
-            ports = spec.ports if self.topology.ports_on[name].other_peers else ()
+            ports = spec.ports if self.topology.ports_on[name].other_peers and not self.vrf else ()
             external = [port for port in ports if port.peer.external]
             serves = any(subnet(a) in attached for port in external for a in port.addresses)
             node.has_services |= serves or (spec.role == "Leaf" and bool(external))
@@ -118,6 +121,8 @@ class Network:
             ours, theirs = here.ends[port.name], there.ends[far.name]
             block = self._blocker(port, ours, far, here.asn, there.asn)
             block = block or self._blocker(far, theirs, port, there.asn, here.asn)
+            if not block and bool(ours.channel) != bool(theirs.channel):
+                block = (far if ours.channel else port), "is in no port channel, unlike its far end"
             # A speed mismatch is reported separately, and should cause no further finding.
             gbps = ours.gbps if ours.gbps == theirs.gbps else topology.speed(port) or ours.gbps
             settings = ours.settings, theirs.settings
@@ -138,9 +143,24 @@ class Network:
             return port, end.why_unrouted
         for session in end.sessions:
             if why := session.why_no_routes(own_as, peer_as):
-                addresses = peer_addresses(self.topology, far, is_managed=self.is_managed)
+                addresses = end.peers or peer_addresses(
+                    self.topology, far, is_managed=self.is_managed
+                )
                 return port, why.format(address=addresses[end.sessions.index(session)])
         return None
+
+    def _next_hops(self) -> Iterator[Link]:
+        """Yields the links in use. The members of a port channel count as one, of their speed."""
+        channels: dict[tuple[str, str, str], Link] = {}
+        for link in (link for link in self.links if link.settings and not link.blocked_by):
+            switch, name = link.near
+            if not (channel := self.switches[switch].ends[name].channel):
+                yield link
+            elif (
+                first := channels.setdefault(key := (switch, channel, link.far.switch), link)
+            ) is not link:
+                channels[key] = first._replace(gbps=first.gbps + link.gbps)
+        yield from channels.values()
 
     def _join(self) -> None:
         @cache
@@ -149,8 +169,8 @@ class Network:
             return Bundle(speeds, bundle.paused | here.paused & there.paused)
 
         empty, node_of = Bundle((), frozenset()), self.node_of
-        for port, far_port, gbps, settings, blocked_by in self.links:
-            if settings and not blocked_by:
+        for port, far_port, gbps, settings, _ in self._next_hops():
+            if settings:
                 near, far = node_of[port.switch], node_of[far_port.switch]
                 if near is not far:
                     ours, theirs = settings

@@ -1,18 +1,21 @@
 """Reduces a switch's configuration to the little that the checks across switches need."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from railwright.api.switch import Port
+from railwright.configdb.bgp_policy import LINK_LOCAL
 from railwright.configdb.config import Config, Entry, Table, whole
 from railwright.topology.addresses import host_part
 from railwright.topology.cabling import PortId
-from railwright.topology.identity import memberships
 from railwright.topology.topology import Topology
 from railwright.verify.model.bgp import Policy, Session, Speaker
+from railwright.verify.model.declared import declared_by
+from railwright.verify.model.interfaces import DEFAULT_VRF, InterfaceMap
 from railwright.verify.model.treatment import SwitchQos, Treatment
+from railwright.verify.transport.switch_vrfs import SwitchVrfs, read_vrfs
 
 IN_CLEAR = "sends in the clear"
 _DEFAULT_MTU = "9100"
@@ -35,11 +38,15 @@ class LinkEnd(NamedTuple):
     why_unrouted: str
     """Why the port itself keeps routes off the link, or ""."""
     sessions: tuple[Session, ...]
-    """One for each of the port's `peer_addresses`."""
+    """One for each peer."""
+    channel: str | None = None
+    """Its port channel, all of whose members are one next hop."""
+    peers: tuple[str, ...] = ()
+    """What names each session's far end. Empty where that is one of the `peer_addresses`."""
 
 
 class SwitchLinks(NamedTuple):
-    """No job changes any of this."""
+    """No job changes any of this, unless its ports are in a VRF that no Tenant declares."""
 
     asn: int | None
     policy: Policy
@@ -47,6 +54,8 @@ class SwitchLinks(NamedTuple):
     edge_gbps: int
     """The total speed of the ports that lead to no switch."""
     ends: dict[str, LinkEnd]
+    vrfs: SwitchVrfs | None = None
+    """None for a switch with no VRF, VLAN or sub-interface."""
 
 
 # A large fabric has half a million ends, and most are equal to many others.
@@ -56,29 +65,38 @@ _end = lru_cache(maxsize=4096)(LinkEnd)
 
 def read_links(topology: Topology, switch: str, config: Config, qos: SwitchQos) -> SwitchLinks:
     is_managed = topology.fabric.spec.underlay == "Managed"
-    own = topology.ports_on[switch]
+    own, interfaces = topology.ports_on[switch], InterfaceMap(config)
     first = next((port.addresses for port in own.spec.ports if port.peer.switch), ())
-    speaker = Speaker(config, "ipv6" if ":" in _peering(first) else "ipv4")
-    rows, interfaces = config.get("PORT", {}), config.get("INTERFACE", {})
-    channels, profiles = dict(_channels(config)), config.get("MACSEC_PROFILE")
+    versions = sorted(declared_by(topology).versions) or [4]
+    family = f"ipv{versions[0]}" if not first else "ipv6" if ":" in _peering(first) else "ipv4"
+    speaker = Speaker(config, family)
+    rows, profiles = config.get("PORT", {}), config.get("MACSEC_PROFILE")
     far_ends = {port.name: far for port, far in topology.links_of(switch)}
     edge_gbps, ends = 0, {}
     for name, spec in own.by_name.items():
         entry = rows.get(name, {})
         gbps = _gbps(str(entry.get("speed"))) or topology.speed(own.ids[name]) or 0
         if far := far_ends.get(name):
-            mtu = str(channels.get(name, entry).get("mtu", _DEFAULT_MTU))
             fixed = None if entry.get("autoneg") == "on" else gbps
             macsec = _macsec(profiles, entry) if profiles else IN_CLEAR
-            settings = _settings(mtu, fixed, macsec, qos.treatment_of(name))
-            why = "is shut" if entry.get("admin_status") != "up" else ""
-            why = why or (_why_unaddressed(interfaces, spec) if is_managed else "")
-            peers = peer_addresses(topology, far, is_managed=is_managed)
-            sessions = tuple([speaker.session(peer, required=is_managed) for peer in peers])
-            ends[sys.intern(name)] = _end(settings, gbps, why, sessions)
+            by = spec.routed_by
+            settings = _settings(interfaces.mtu(name, by), fixed, macsec, qos.treatment_of(name))
+            why = interfaces.why_down(name, by) or _why_unrouted(interfaces, spec, is_managed)
+            if spec.unnumbered:
+                families = [f"ipv{version}_unicast" for version in versions]
+                sessions = [speaker.session(by, required=is_managed, family=f) for f in families]
+                named = (by,) * len(sessions)
+            else:
+                peers = peer_addresses(topology, far, is_managed=is_managed)
+                sessions, named = [speaker.session(p, required=is_managed) for p in peers], ()
+            channel = interfaces.channel_of.get(name)
+            ends[sys.intern(name)] = _end(settings, gbps, why, tuple(sessions), channel, named)
         elif not spec.peer.switch:
             edge_gbps += gbps
-    return SwitchLinks(speaker.asn, speaker.policy, speaker.advertises_hosts, edge_gbps, ends)
+    links = SwitchLinks(speaker.asn, speaker.policy, speaker.advertises_hosts, edge_gbps, ends)
+    if "VRF" in config or topology.vrfs or interfaces.on_link or interfaces.vrfs:
+        return links._replace(vrfs=read_vrfs(topology, switch, config, interfaces, speaker))
+    return links
 
 
 def peer_addresses(topology: Topology, far: PortId, *, is_managed: bool) -> list[str]:
@@ -97,11 +115,20 @@ def _peering(addresses: Iterable[str]) -> str:
     return min(addresses, key=lambda address: ":" in address, default="")
 
 
-def _why_unaddressed(interfaces: Table, port: Port) -> str:
-    for own in port.addresses or [""]:
-        if port.name not in interfaces or f"{port.name}|{own}" not in interfaces:
+def _why_unrouted(interfaces: InterfaceMap, port: Port, is_managed: bool) -> str:
+    """An External underlay is held only to what its Switch declares beyond addresses."""
+    name = port.routed_by
+    if (is_managed or name != port.name) and (why := interfaces.why_not_as_declared(port)):
+        return why
+    if not (is_managed or port.unnumbered):
+        return ""
+    entry = interfaces.entry(name)
+    if port.unnumbered and (entry or {}).get(LINK_LOCAL) != "enable":
+        return f"lacks {LINK_LOCAL}, so no route by it reaches the ASIC"
+    for own in () if port.unnumbered else port.addresses or [""]:
+        if entry is None or not own or interfaces.entry(name, own) is None:
             return f"lacks the address {own}"
-    if (vrf := interfaces[port.name].get("vrf_name", "default")) != "default":
+    if is_managed and (vrf := interfaces.vrf_of(name)) != DEFAULT_VRF:
         return f"is in the VRF {vrf}, away from its BGP session"
     return ""
 
@@ -112,10 +139,3 @@ def _macsec(profiles: Table, port: Entry) -> str:
         return IN_CLEAR
     cipher = profile.get("cipher_suite", _DEFAULT_CIPHER)
     return f"uses {cipher} with the key named {str(profile.get('primary_ckn')).lower()}"
-
-
-def _channels(config: Config) -> Iterator[tuple[str, Entry]]:
-    """Yields each member with its port channel, which sets the member's MTU."""
-    channels = config.get("PORTCHANNEL", {})
-    members = memberships(config).items()
-    return ((port, channels[name]) for port, name in members if name in channels)
