@@ -162,7 +162,8 @@ def test_a_switch_tells_the_source_that_its_ttl_ran_out(lab):
     ("tables", "named"),
     [
         ({"STATIC_NAT": {"10.1.1.1": {"local_ip": "10.128.0.1"}}}, "the table STATIC_NAT"),
-        ({"INTERFACE": {"Ethernet0": {"vrf_name": "VrfA"}}}, "vrf_name of INTERFACE"),
+        ({"INTERFACE": {"Ethernet0": {"mpls": "enable"}}}, "mpls of INTERFACE"),
+        ({"VRF": {"VrfA": {}}}, "VrfA in plain namespaces"),
         ({"BGP_GLOBALS_AF": {"default|ipv4_unicast": {"import_vrf": "VrfA"}}}, "import_vrf"),
         (acl("T", ["Ethernet0"], {"TC": "3", "PACKET_ACTION": "DROP"}), "TC of ACL_RULE"),
         ({"VLAN_SUB_INTERFACE": {"Ethernet0.10": {}}}, "Ethernet0.10 in plain namespaces"),

@@ -2,9 +2,9 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
 from itertools import count
 from typing import NamedTuple
@@ -14,8 +14,8 @@ from railwright.lab.packets.errors import CannotExpress, LabError
 from railwright.lab.packets.host import NIC, Nic
 from railwright.lab.packets.kernel import Kernel
 from railwright.lab.packets.network import Network
-from railwright.lab.packets.packet import ROCE_PORT, Arrival, Packet
-from railwright.lab.packets.rdma import End, Rdma
+from railwright.lab.packets.packet import Arrival, Packet
+from railwright.lab.packets.rdma import End, Rdma, reached
 from railwright.lab.packets.wiring import Wiring
 from railwright.lab.twin import TwinSwitch
 
@@ -49,6 +49,17 @@ class Write(NamedTuple):
     completed: bool
     arrived: bool
     """Whether any data reached the receiver, which it can even if no acknowledgement returns."""
+    strays: frozenset[str] = frozenset()
+    """The other hosts that any of its data or acknowledgements reached."""
+
+
+@dataclass
+class Flood:
+    """What a flood's packets did, filled in when it stops."""
+
+    rounds: int = 0
+    heard: list[dict[str, list[int]]] = field(default_factory=list)
+    """For each packet, the hosts that received it, with the rounds in which they did."""
 
 
 @dataclass
@@ -72,13 +83,15 @@ class PacketLab:
         twins: Iterable[TwinSwitch],
         *,
         drops_reach_cpu: bool = False,
+        frr_confs: Mapping[str, str] | None = None,
     ) -> None:
+        """`frr_confs` has the text of each switch's own frr.conf, if it has one."""
         self.kernel, self.wiring = kernel, wiring
         self.drops_reach_cpu = drops_reach_cpu
         """As on Broadcom, a deny rule does not stop the CPU's copy. May be set at any time."""
         self.twins: dict[str, TwinSwitch] = {}
         twins = list(twins)
-        self.network = Network(kernel, wiring, (twin.name for twin in twins))
+        self.network = Network(kernel, wiring, (twin.name for twin in twins), frr_confs or {})
         self._observers: dict[str, Callable[[TwinSwitch], None] | None] = {}
         self._rdma, self._marks = Rdma(kernel), count()
         self._following = threading.RLock()
@@ -193,7 +206,7 @@ class PacketLab:
         for host, written, port, ttl, source in logins:
             nic, address = self._nic(host), ip_address(written)
             if address.version == 6 and address.is_link_local:
-                written, source = f"{address}%{NIC}", source or "::"
+                written, source = f"{address}%{nic.device}", source or "::"
             source = source or nic.address(address.version)
             attempts.append((nic.namespace, source, written, port, ttl))
         return list(self.kernel.call("connect", attempts))
@@ -209,6 +222,28 @@ class PacketLab:
         finally:
             stream.sent, stream.lost = self.kernel.call("stop_stream", number)
 
+    @contextmanager
+    def flood(self, packets: Sequence[tuple[str, Packet]]) -> Iterator[Flood]:
+        """Sends the packets in rounds: five a second, and one after each change to the lab.
+
+        Every NIC is tapped meanwhile. Nothing waits for routes to converge.
+        """
+        self.settle()
+        marks = [b"<flood %d>" % next(self._marks) for _ in packets]
+        frames = [
+            (mark.decode(), self._frames([(host, packet.marked(mark))]))
+            for mark, (host, packet) in zip(marks, packets, strict=True)
+        ]
+        names = {nic.namespace: name for name, nic in self.network.nics.items()}
+        flood, number = Flood(), self.kernel.call("start_flood", dict(frames), [*names], NIC)
+        try:
+            yield flood
+        finally:
+            flood.rounds, heard = self.kernel.call("stop_stream", number)
+            flood.heard = [
+                {names[n]: seen for n, seen in heard[mark].items()} for mark, _ in frames
+            ]
+
     def rdma_write(self, sender: str, receiver: str, version: int = 4) -> Write:
         return self.rdma_write_all([(sender, receiver)], version)[0]
 
@@ -222,34 +257,41 @@ class PacketLab:
         ends = [(end(sender), end(receiver)) for sender, receiver in pairs]
         self.kernel.call("discard")
         completed = self._rdma.write(ends)
-        arrivals = self._arrivals(self.kernel.call("collect", 128)[0])
-        seen = {(p.source, a.host) for a in arrivals if (p := a.packet) and p.port == ROCE_PORT}
-        return [
-            Write(done, (sender.address, receiver.nic.host.name) in seen)
-            for done, (sender, receiver) in zip(completed, ends, strict=True)
-        ]
+        frames = self.kernel.call("collect", 128)[0]
+        names = {nic.namespace: name for name, nic in self.network.nics.items()}
+        writes = []
+        for done, (sender, receiver) in zip(completed, ends, strict=True):
+            there, back = reached(frames, sender, receiver), reached(frames, receiver, sender)
+            strays = (there - {receiver.nic.namespace}) | (back - {sender.nic.namespace})
+            arrived = receiver.nic.namespace in there
+            writes.append(Write(done, arrived, frozenset(names[n] for n in strays)))
+        return writes
 
     def _exchange(
         self, frames: Iterable[tuple[str, Packet | bytes]]
     ) -> tuple[list[Arrival], list[tuple[str, bytes]]]:
         self.settle()
+        arrived, trapped = self.kernel.call("exchange", self._frames(frames))
+        names = {switch.namespace: name for name, switch in self.network.switches.items()}
+        return self._arrivals(arrived), [(names[n], bytes.fromhex(data)) for n, data in trapped]
+
+    def _frames(self, frames: Iterable[tuple[str, Packet | bytes]]) -> list[tuple[str, str]]:
         sent: list[tuple[str, str]] = []
         for host, frame in frames:
             nic = self._nic(host)
             if isinstance(frame, Packet):
                 if frame.needs_guest and not self.kernel.is_guest:
                     raise CannotExpress("IP-in-IP or GRE in plain namespaces", "use the guest")
-                parts = frame.frames(nic.mac, self._gateway_mac(host))
+                tagged = replace(frame, vlan=nic.host.tag) if frame.vlan is None else frame
+                parts = tagged.frames(nic.mac, self._gateway_mac(host))
             else:
                 parts = [frame]
             sent += ((nic.namespace, part.hex()) for part in parts)
-        arrived, trapped = self.kernel.call("exchange", sent)
-        names = {switch.namespace: name for name, switch in self.network.switches.items()}
-        return self._arrivals(arrived), [(names[n], bytes.fromhex(data)) for n, data in trapped]
+        return sent
 
     def _arrivals(self, frames: Iterable[tuple[str, str]]) -> list[Arrival]:
         names = {nic.namespace: name for name, nic in self.network.nics.items()}
-        return [Arrival(names[namespace], bytes.fromhex(frame)) for namespace, frame in frames]
+        return [Arrival(names[tap], bytes.fromhex(frame)) for tap, frame in frames if tap in names]
 
     def _gateway_mac(self, host: str) -> str:
         return self.mac(self._nic(host).host.port.switch)
@@ -267,10 +309,12 @@ class PacketLab:
     def _follow(self, twin: TwinSwitch) -> None:
         with self._following:
             switch = self.network.switches[twin.name]
-            before = switch.live, switch.routing, switch.devices
+            before = switch.live, switch.routing, switch.devices.added, switch.asic.vrfs
             changed = switch.follow(twin, drops_reach_cpu=self.drops_reach_cpu)
             for nic in self.network.nics.values():
                 if nic.host.port.switch == twin.name:
-                    changed |= nic.follow(switch.addresses.get(nic.host.port.name, ()))
-            self._has_timers |= before != (switch.live, switch.routing, switch.devices)
+                    interface = nic.host.interface or nic.host.port.name
+                    changed |= nic.follow(switch.addresses.get(interface, ()))
+            after = switch.live, switch.routing, switch.devices.added, switch.asic.vrfs
+            self._has_timers |= before != after
             self._changes += changed

@@ -2,14 +2,15 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 
 from railwright.common.text import listed
 from railwright.lab.packets import host, switch
-from railwright.lab.packets.derive.interfaces import MTU
+from railwright.lab.packets.derive.devices import MTU
+from railwright.lab.packets.derive.frr import DEFAULT_VRF, Peer
 from railwright.lab.packets.errors import LabError
-from railwright.lab.packets.host import NIC, Nic
+from railwright.lab.packets.host import Nic, cable_ends
 from railwright.lab.packets.kernel import TIMEOUT_SECONDS, Kernel
 from railwright.lab.packets.switch import Switch
 from railwright.lab.packets.wiring import Wiring
@@ -32,7 +33,9 @@ _TIMER_POLLS = 10
 
 
 class Network:
-    def __init__(self, kernel: Kernel, wiring: Wiring, switches: Iterable[str]) -> None:
+    def __init__(
+        self, kernel: Kernel, wiring: Wiring, switches: Iterable[str], frr_confs: Mapping[str, str]
+    ) -> None:
         self._kernel, self._wiring = kernel, wiring
         kernel.ip("", ["link set dev lo up"])
         numbers = count(1)
@@ -50,18 +53,19 @@ class Network:
             return plug(port.name, places[port.switch])
 
         cables = [(socket(one), socket(other)) for one, other in wiring.links]
-        cables += [(f"{plug(NIC, place)} up", socket(end.port)) for end, place in ends.items()]
+        for end, place in ends.items():
+            cables += [(plug(name, place), socket(port)) for name, port in cable_ends(end).items()]
         kernel.ip("", (f"link add {one} type veth peer {other}" for one, other in cables))
         self.switches: dict[str, Switch] = {}
-        macs = {end.port: mac for end, (_, mac) in ends.items()}
+        macs = {port: mac for end, (_, mac) in ends.items() for port in end.ports}
         for name, (namespace, mac) in places.items():
             kernel.ip(namespace, ["link set dev lo up"])
             cabled = {port: macs.get(PortId(name, port)) for port in wiring.ports_of(name)}
-            self.switches[name] = Switch(kernel, namespace, mac, cabled)
+            self.switches[name] = Switch(kernel, namespace, mac, cabled, frr_confs.get(name, ""))
         self.nics = {end.name: Nic(kernel, end, *place) for end, place in ends.items()}
 
     def converge(self, *, after_timers: bool) -> None:
-        """Returns once every BGP session that can come up is up, and the routes are stable."""
+        """Returns once each port channel and BGP session that can is up, and routes are stable."""
         deadline, expected = time.monotonic() + TIMEOUT_SECONDS, {*self._expected_sessions()}
         routers = {name: switch.router for name, switch in self.switches.items()}
         last: object = None
@@ -69,12 +73,16 @@ class Network:
         while quiet < _QUIET_POLLS or (after_timers and polls < _TIMER_POLLS):
             time.sleep(_POLL_SECONDS)
             sessions = {name: router.sessions() for name, router in routers.items()}
-            down = [f"{name} to {peer}" for name, peer in expected if peer not in sessions[name]]
-            down.sort()
+            down = [f"LACP on {port.switch}/{port.name}" for port in self._unbundled()]
+            down += sorted(
+                f"BGP from {name} to {peer.name} in VRF {peer.vrf}"
+                for name, peer in expected
+                if peer not in sessions[name]
+            )
             state = sessions, [] if down else [router.routes() for router in routers.values()]
             quiet, last, polls = quiet + 1 if state == last and not down else 0, state, polls + 1
             if time.monotonic() > deadline:
-                problem = f"BGP stays down from {listed(down)}" if down else "routes keep changing"
+                problem = f"it lacks {listed(down)}" if down else "routes keep changing"
                 raise LabError(f"The packet lab did not converge: {problem}")
 
     def forget_neighbours(self, *states: str) -> None:
@@ -82,19 +90,39 @@ class Network:
         for switch_ in self.switches.values():
             self._kernel.ip(switch_.namespace, [flush])
 
-    def _expected_sessions(self) -> Iterator[tuple[str, str]]:
-        def peers_on(near: PortId, far: PortId) -> set[str]:
-            """Returns the far end's addresses that the near end has as BGP neighbours."""
-            ours, theirs = self.switches[near.switch], self.switches[far.switch]
-            there = theirs.addresses.get(far.name, []) if far.name in theirs.live else []
-            asns = (theirs.routing.asn, "external", "internal")
-            peers = {peer for peer, asn in ours.routing.peers.items() if asn in asns}
-            return peers & {address.partition("/")[0] for address in there}
+    def _unbundled(self) -> Iterator[PortId]:
+        """Yields the working members of port channels that LACP has yet to agree on."""
 
+        def is_member(port: PortId) -> bool:
+            own = self.switches[port.switch]
+            return port.name in own.live and port.name in own.devices.channels
+
+        cables = [*self._wiring.links, *((p,) for end in self._wiring.hosts for p in end.bonded)]
+        bundled = {name: own.bundled() for name, own in self.switches.items()}
+        for ends in cables:
+            if all(map(is_member, ends)):
+                yield from (end for end in ends if end.name not in bundled[end.switch])
+
+    def _expected_sessions(self) -> Iterator[tuple[str, Peer]]:
         for link in self._wiring.links:
             for near, far in (link, link[::-1]):
-                answered = {":" in address for address in peers_on(far, near)}
-                yield from ((near.switch, p) for p in peers_on(near, far) if (":" in p) in answered)
+                answered = {kind for kind, _ in self._peers_on(far, near)}
+                ours = self._peers_on(near, far)
+                yield from ((near.switch, peer) for kind, peer in ours if kind in answered)
+
+    def _peers_on(self, near: PortId, far: PortId) -> Iterator[tuple[object, Peer]]:
+        """Yields the near end's neighbours at the far end, each after what the ends must share."""
+        ours, theirs = self.switches[near.switch], self.switches[far.switch]
+        there = theirs.devices.interfaces_on(far.name) if far.name in theirs.live else {}
+        for tag, interface in ours.devices.interfaces_on(near.name).items():
+            if interface not in ours.asic.vrfs or there.get(tag) not in theirs.asic.vrfs:
+                continue
+            asn = theirs.routing.asns.get(theirs.asic.vrfs[there[tag]] or DEFAULT_VRF)
+            addresses = (a.partition("/")[0] for a in theirs.addresses.get(there[tag], ()))
+            for name in (interface, *addresses):
+                peer = Peer(ours.asic.vrfs[interface] or DEFAULT_VRF, name)
+                if ours.routing.peers.get(peer, "") in (asn, "external", "internal"):
+                    yield (tag, name == interface, ":" in name), peer
 
 
 def _place(name: str, number: int) -> tuple[str, str]:

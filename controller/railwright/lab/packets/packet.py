@@ -43,6 +43,7 @@ class Packet:
     mac: str | None = None
     """The frame's destination. By default, the switch that the sender is cabled to."""
     vlan: int | None = None
+    """The frame's tag. By default, the one that its sender uses, if any."""
 
     @property
     def version(self) -> int:

@@ -25,7 +25,7 @@ GUEST = NETWORKING | {
 _KERNEL_PACKAGE = "linux-image-amd64"
 _MODULES = """
     virtio_pci virtio_console 9pnet_virtio 9p veth bridge crc32c_generic crc32_generic
-    8021q nf_tables nft_ct nft_fib_inet nft_meta_bridge nft_dup_netdev nft_fwd_netdev
+    8021q bonding vrf nf_tables nft_ct nft_fib_inet nft_meta_bridge nft_dup_netdev nft_fwd_netdev
     ipip sit ip6_tunnel ip_gre ip6_gre vxlan rdma_rxe ib_uverbs
 """
 

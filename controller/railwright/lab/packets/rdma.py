@@ -4,19 +4,20 @@ Soft-RoCE works only in the guest's first namespace. Each NIC's RDMA engine is t
 there, with the NIC's addresses, and the host relays RoCE frames between that device and its cable.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from ipaddress import ip_address
-from itertools import count
+from itertools import count, product
 from typing import NamedTuple
 
-from railwright.lab.packets.derive.interfaces import MTU
+from railwright.lab.packets.derive.devices import MTU
 from railwright.lab.packets.errors import CannotExpress, LabError
-from railwright.lab.packets.host import NIC, Nic
+from railwright.lab.packets.host import Nic
 from railwright.lab.packets.kernel import Kernel, wait_until
 from railwright.lab.packets.nftables import Chain, transaction
-from railwright.lab.packets.packet import ROCE_PORT
+from railwright.lab.packets.packet import ROCE_PORT, Arrival
 
 MESSAGE_BYTES, MESSAGES = 4096, 16
 _FIRST_PORT, _FIRST_TABLE = 18515, 1000
@@ -26,6 +27,9 @@ _ACK_TIMEOUT = 15
 _MOST_RETRIES = 7
 _AT_ONCE = 4
 _LISTENING = "0A"
+_ENGINE = "engine"
+_TRANSPORT_HEADER = {4: slice(42, 54), 6: slice(62, 74)}
+"""Where a RoCE frame has its queue pair and its sequence number, which starts at random."""
 
 
 class End(NamedTuple):
@@ -35,6 +39,26 @@ class End(NamedTuple):
 
 
 Pair = tuple[End, End]
+
+
+def reached(frames: Iterable[tuple[str, str]], sender: End, receiver: End) -> set[str]:
+    """Returns the namespaces of the NICs that got any frame that one end sent to the other.
+
+    Addresses cannot tell, since tenants may share them. Frames are matched by their RoCE headers.
+    """
+    header, taps = _TRANSPORT_HEADER[ip_address(sender.address).version], defaultdict(set)
+    for tap, written in frames:
+        packet = Arrival(tap, frame := bytes.fromhex(written)).packet
+        if packet and (packet.destination, packet.port) == (receiver.address, ROCE_PORT):
+            taps[frame[header]].add(tap)
+    engine = _engine_tap(sender.nic)
+    return {
+        t for seen in taps.values() if engine in seen for t in seen if not t.endswith(f"/{_ENGINE}")
+    }
+
+
+def _engine_tap(nic: Nic) -> str:
+    return f"{nic.namespace}/{_ENGINE}"
 
 
 class Rdma:
@@ -118,7 +142,10 @@ class Rdma:
             for lines in commands.values():
                 lines += ["rule add pref 100 table local", "rule del pref 0"]
         new = [end for end in ends if end not in self._addressed]
-        self._add_engines([*{end.nic: None for end in new if end.nic not in self._engines}])
+        self._add_engines(nics := [*{e.nic: None for e in new if e.nic not in self._engines}])
+        for number, lines in product((self._engines[nic] for nic in nics), commands.values()):
+            # By device, since two engines may have the same address.
+            lines.append(f"rule add pref 10 oif rdma{number} table {_FIRST_TABLE + number}")
         for end in new:
             number, version = self._engines[end.nic], ip_address(end.address).version
             device, table = f"dev rdma{number}", f"table {_FIRST_TABLE + number}"
@@ -126,7 +153,6 @@ class Rdma:
                 f"address add {end.address} {device}",
                 f"neighbour replace {_GATEWAYS[version]} {device} lladdr {end.gateway_mac}",
                 f"route replace default via {_GATEWAYS[version]} {device} onlink {table}",
-                f"rule add pref 10 iif lo from {end.address} {table}",
             ]
         for family, lines in commands.items():
             kernel.ip("", lines, f"-{family}")
@@ -138,18 +164,22 @@ class Rdma:
         kernel, numbered = self._kernel, dict(zip(nics, count(len(self._engines))))
         veths = (
             f"link add name rdma{number} address {nic.mac} mtu {MTU} up type veth "
-            f"peer name engine mtu {MTU} netns {nic.namespace}"
+            f"peer name {_ENGINE} mtu {MTU} netns {nic.namespace}"
             for nic, number in numbered.items()
         )
         kernel.ip("", veths)
         roce = f"udp dport {ROCE_PORT} fwd to"
-        passing = {
-            ("netdev", f"from_{a}"): Chain([f'{roce} "{b}"'], f'ingress device "{a}" priority 0')
-            for a, b in ((NIC, "engine"), ("engine", NIC))
-        }
         for nic in nics:
-            kernel.ip(nic.namespace, ["link set dev engine arp off up"])
+            passing = {
+                ("netdev", name): Chain([f'{roce} "{b}"'], f'ingress device "{a}" priority 0')
+                for name, a, b in (
+                    ("inward", nic.device, _ENGINE),
+                    ("outward", _ENGINE, nic.device),
+                )
+            }
+            kernel.ip(nic.namespace, [f"link set dev {_ENGINE} arp off up"])
             kernel.nft(nic.namespace, transaction({}, passing))
+            kernel.call("tap", nic.namespace, _ENGINE, _engine_tap(nic))
         links = (f"link add rxe{n} type rxe netdev rdma{n}\n" for n in numbered.values())
         kernel.run("", "rdma", "-b", "-", script="".join(links))
         self._engines |= numbered

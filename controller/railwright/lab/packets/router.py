@@ -1,9 +1,10 @@
 """FRR's daemons in one namespace."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from railwright.lab.packets.derive.frr import Peer
 from railwright.lab.packets.errors import LabError
 from railwright.lab.packets.kernel import Kernel, wait_until
 from railwright.lab.packets.steps import Step, transition
@@ -43,6 +44,17 @@ class Router:
         self._steps[daemon] = steps
         return bool(commands)
 
+    def load(self, frr_conf: str) -> None:
+        """Loads a site's own file, once, as SONiC does in the `split-unified` routing mode."""
+        for daemon in ("staticd", "bgpd"):
+            self.start(daemon)
+            self.ask(daemon, "show version")
+        # vtysh would otherwise ask PAM, which the guest lacks.
+        login = "username root nopassword\n"
+        self._kernel.run("", "tee", f"{self._folder}/vtysh.conf", script=login)
+        places = ("--vty_socket", self._folder, "--config_dir", self._folder)
+        self._kernel.run("", "vtysh", *places, "--inputfile", "/dev/stdin", script=frr_conf)
+
     def ask(self, daemon: str, *commands: str) -> str:
         """Runs commands in a daemon, and returns the last one's output."""
 
@@ -60,20 +72,29 @@ class Router:
                 raise LabError(f"FRR on {self._namespace} refused `{command}`: {output.strip()}")
         return str(found[-1][1])
 
-    def sessions(self) -> dict[str, tuple[object, ...]]:
+    def peers(self) -> set[Peer]:
+        """Returns the neighbours that are not shut down."""
+        return {peer for peer, _, state in self._summary() if state["state"] != "Idle (Admin)"}
+
+    def sessions(self) -> dict[Peer, tuple[object, ...]]:
         """Returns each established session's counts, which stop changing once it converges."""
-        if not self._steps.get("bgpd"):
-            return {}
-        families = json.loads(self.ask("bgpd", "show bgp summary json")).values()
-        found: dict[str, tuple[object, ...]] = {}
-        for family in families:
-            for peer, state in family.get("peers", {}).items():
-                if state["state"] == "Established":
-                    counts = (state.get(name) for name in ("pfxRcd", "pfxSnt", "inq", "outq"))
-                    found[peer] = (*found.get(peer, ()), family["tableVersion"], *counts)
+        found: dict[Peer, tuple[object, ...]] = {}
+        for peer, version, state in self._summary():
+            if state["state"] == "Established":
+                counts = (state.get(name) for name in ("pfxRcd", "pfxSnt", "inq", "outq"))
+                found[peer] = (*found.get(peer, ()), version, *counts)
         return found
+
+    def _summary(self) -> Iterator[tuple[Peer, int, dict[str, Any]]]:
+        """Yields each neighbour in each family, with the version of that family's table."""
+        if "bgpd" not in self._processes:
+            return
+        for vrf, families in json.loads(self.ask("bgpd", "show bgp vrf all summary json")).items():
+            for family in families.values():
+                for name, state in family.get("peers", {}).items():
+                    yield Peer(vrf, name), family["tableVersion"], state
 
     def routes(self) -> list[str]:
         """Returns zebra's routes, with whether each is in the kernel, but without their ages."""
-        shown = (self.ask("zebra", f"show {family} route") for family in ("ip", "ipv6"))
+        shown = (self.ask("zebra", f"show {family} route vrf all") for family in ("ip", "ipv6"))
         return [line.rpartition(",")[0] for text in shown for line in text.splitlines()]

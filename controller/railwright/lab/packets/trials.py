@@ -75,7 +75,11 @@ def _writes(lab: PacketLab, members: Sequence[Member], version: int) -> Iterator
         unfinished = "arrived unanswered" if write.arrived else "never arrived"
         outcome = "completed" if write.completed else unfinished
         summary = f"RDMA write over IPv{version}, {sender} to {receiver}: {outcome}"
-        is_right = write.completed if sender.must_reach(receiver) else not any(write)
+        is_right = (
+            write.completed
+            if sender.must_reach(receiver)
+            else not (write.completed or write.arrived)
+        )
         yield Trial(summary, [] if is_right else [summary])
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from ipaddress import ip_address
 
-from railwright.lab.packets.derive.interfaces import Devices, erspan_device, listed_ports
+from railwright.lab.packets.derive.devices import Devices, erspan_device, members
 from railwright.lab.packets.derive.matches import FIELDS, matches, on_ports
 from railwright.lab.packets.derive.tables import refuse_other_fields, rows
 from railwright.lab.packets.errors import CannotExpress
 from railwright.lab.packets.nftables import Chain, Ruleset
-from railwright.lab.twin.config import Config, Entry, lookup, text
+from railwright.lab.twin.config import Config, Entry, items, lookup, text
 
 DROPPED = "meta mark 1"
 """Matches a frame that an ingress table has dropped, but that may still reach the CPU."""
@@ -63,22 +63,27 @@ class _Acls:
         """Adds a chain for each table in which some rule has the effect, and yields the jumps."""
         for number, ((name, *_), table) in enumerate(rows(self._config, "ACL_TABLE")):
             rules = self._rules.get(name, [])
-            bound = on_ports(stage, listed_ports(table, "ports", self._devices))
+            bound = on_ports(stage, self._bound_ports(table))
             is_here = bound and (text(table, "stage").lower() or "ingress") == stage
             if is_here and any(effect(rule) for _, rule in rules):
                 lines = [
                     f"{match} {_terminal(effect(rule))}"
                     for key, rule in rules
-                    for match in matches(key, rule, stage, self._config, self._devices)
+                    for match in matches(key, rule, stage, self._devices)
                 ]
                 chains["netdev", f"{label}_{number}"] = Chain(lines)
                 yield f"{bound[0]} jump {label}_{number}"
+
+    def _bound_ports(self, table: Entry) -> list[str]:
+        """orchagent binds a table to a port channel, and never to one of its members."""
+        names = items(table.get("ports", []))
+        return members((n for n in names if n.strip() not in self._devices.channels), self._devices)
 
     def port_mirrors(self, stage: str) -> Iterator[str]:
         for name, session in self._config.get("MIRROR_SESSION", {}).items():
             direction = text(session, "direction").upper() or "BOTH"
             if direction in (_DIRECTIONS[stage], "BOTH") and (copy := self._copy_to(name)):
-                sources = listed_ports(session, "src_port", self._devices)
+                sources = members(items(session.get("src_port", [])), self._devices)
                 yield from (f"{ports} {copy}" for ports in on_ports(stage, sources))
 
     def mirror(self, rule: Entry) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from ipaddress import ip_network
 
 from railwright.lab.packets.derive.acls import DROPPED
-from railwright.lab.packets.derive.interfaces import routed, with_link_local_neighbours
+from railwright.lab.packets.derive.asic import Asic
+from railwright.lab.packets.derive.interfaces import with_link_local_neighbours
 from railwright.lab.packets.derive.matches import one_of
 from railwright.lab.packets.derive.tunnels import overlays
 from railwright.lab.packets.errors import CannotExpress
@@ -17,7 +18,7 @@ DECAPSULATORS = ("tunl0", "sit0", "ip6tnl0")
 """Linux's catch-all tunnels: IPv4 in IPv4, IPv6 in IPv4, and either in IPv6."""
 _IP_IN_IP = "meta l4proto { 4, 41 }"
 _OVERLAYS = {"VXLAN": f"udp dport {VXLAN_PORT}", "NVGRE": "meta l4proto 47"}
-_SSH_PORT, _GNMI_PORT = 22, 8080
+_SSH_PORT, _BGP_PORT, _GNMI_PORT = 22, 179, 8080
 
 
 def login_ports(config: Config) -> set[int]:
@@ -26,10 +27,18 @@ def login_ports(config: Config) -> set[int]:
     return {_SSH_PORT, gnmi or _GNMI_PORT, telemetry} - {0}
 
 
-def cpu_chains(config: Config, ip_in_ip_ends: Sequence[str], iptables: Iterable[Rule]) -> Ruleset:
-    interfaces = one_of(["lo", "eth0", *DECAPSULATORS, *routed(config)], quoted=True)
-    # Connection tracking would reassemble fragments, which an ASIC never does.
-    arriving = [f"iifname != {interfaces} drop", "fib daddr type != local notrack"]
+def cpu_chains(
+    config: Config, asic: Asic, ip_in_ip_ends: Sequence[str], iptables: Iterable[Rule]
+) -> Ruleset:
+    # A packet in a VRF arrives twice: at its interface, and then at the VRF's device.
+    routed = sorted({*asic.vrfs, *asic.vrfs.values()} - {""})
+    arriving = [
+        f"iifname != {one_of(['lo', 'eth0', *DECAPSULATORS, *routed], quoted=True)} drop",
+        # The last rule does not know a VRF's addresses, and caclmgrd admits replies by their state.
+        *(f"tcp {end} {_BGP_PORT} accept" for end in ("sport", "dport")),
+        # Connection tracking would reassemble fragments, which an ASIC never does.
+        "fib daddr type != local notrack",
+    ]
     unwrapped = [
         *(f"{_to(end)} {_IP_IN_IP} accept" for end in ip_in_ip_ends),
         f"{_IP_IN_IP} drop",
@@ -40,6 +49,8 @@ def cpu_chains(config: Config, ip_in_ip_ends: Sequence[str], iptables: Iterable[
     # Linux resolves any link-local next hop. An ASIC installs no route via one that it lacks.
     resolved = one_of(["lo", *with_link_local_neighbours(config)], quoted=True)
     routing = [f"{DROPPED} drop", f"rt ip6 nexthop fe80::/10 oifname != {resolved} drop"]
+    if dead := asic.dead_ends(config):
+        routing.append(f"oifname {one_of(dead, quoted=True)} drop")
     return {
         ("inet", "arriving"): Chain(arriving, "prerouting priority -450"),
         ("inet", "to_cpu"): Chain(local, "input priority 0"),

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from ipaddress import ip_address, ip_network
-from itertools import zip_longest
 from typing import NamedTuple
 
 from railwright.lab.packets.derive.tables import refuse_other_fields, rows
@@ -20,7 +19,11 @@ _GLOBALS = {
     "log_nbr_state_changes": "bgp log-neighbor-changes",
 }
 _FAMILY = {"max_ebgp_paths": "maximum-paths {}", "max_ibgp_paths": "maximum-paths ibgp {}"}
-_NEIGHBOUR = {"local_addr": "update-source {}", "passive_mode": "passive"}
+_NEIGHBOUR = {
+    "local_addr": "update-source {}",
+    "passive_mode": "passive",
+    "capability_ext_nexthop": "capability extended-nexthop",
+}
 # In frrcfgd's order, which activates a family before it has a policy.
 _NEIGHBOUR_FAMILY = {
     "allow_as_in": "allowas-in",
@@ -42,17 +45,25 @@ _ROUTE_MAP = {
     "set_med": "set metric {}",
 }
 _FAMILIES = ("ipv4_unicast", "ipv6_unicast")
+DEFAULT_VRF = "default"
 _UP = ("up", "true")
 # Not from SONiC: these make the lab converge sooner.
 _FAST_TIMERS = ("coalesce-time 0", "bgp route-map delay-timer 1")
 _STATIC = ("nexthop", "ifname", "distance", "blackhole", "nexthop-vrf")
 
 
+class Peer(NamedTuple):
+    vrf: str
+    name: str
+    """Its address or, if it is unnumbered, the interface to it."""
+
+
 class Routing(NamedTuple):
-    bgpd: list[Step]
-    staticd: list[Step]
-    asn: str
-    peers: dict[str, str]
+    steps: dict[str, list[Step]]
+    """By daemon."""
+    asns: dict[str, str]
+    """The switch's AS number in each VRF."""
+    peers: dict[Peer, str]
     """The AS number of each active neighbour."""
 
 
@@ -68,15 +79,24 @@ def as_applied(config: Config, before: Config) -> Config:
 
 
 def routing(config: Config, dead_sessions: Collection[str]) -> Routing:
-    static = [*_static_routes(config)]
+    found = Routing({"zebra": [], "staticd": [*_static_routes(config)], "bgpd": []}, {}, {})
     if metadata(config, "frr_mgmt_framework_config") != "true":
         if "BGP_NEIGHBOR" in config:
             raise CannotExpress("BGP under bgpcfgd", "use `underlay: Managed`, which uses frrcfgd")
-        return Routing([], static, "", {})
-    asn = text(lookup(config, "BGP_GLOBALS", "default"), "local_asn")
-    bgp = _Bgp(config, asn, dead_sessions)
-    steps = [*_path_sets(config), *_route_maps(config), *(bgp.steps() if asn else ())]
-    return Routing(steps, static, asn, bgp.peers)
+        return found
+    for vrf, entry in config.get("VRF", {}).items():
+        if (vni := text(entry, "vni")) not in ("", "0"):
+            found.steps["zebra"].append(_step((f"vrf {vrf}",), f"vni {vni}"))
+    found.steps["bgpd"] += [*_path_sets(config), *_route_maps(config)]
+    # FRR removes the default VRF's router only after the others.
+    for vrf in sorted(config.get("BGP_GLOBALS", ()), key=lambda name: (name != DEFAULT_VRF, name)):
+        # frrcfgd ignores every row of a VRF that has no AS number.
+        if asn := text(lookup(config, "BGP_GLOBALS", vrf), "local_asn"):
+            bgp = _Bgp(config, vrf, asn, dead_sessions)
+            found.steps["bgpd"] += bgp.steps()
+            found.asns[vrf] = asn
+            found.peers.update(bgp.peers)
+    return found
 
 
 def _step(context: tuple[str, ...], command: str, parent: object = None) -> Step:
@@ -116,10 +136,12 @@ def _route_maps(config: Config) -> Iterator[Step]:
 
 
 class _Bgp:
-    def __init__(self, config: Config, asn: str, dead_sessions: Collection[str]) -> None:
-        self._config, self._dead_sessions = config, dead_sessions
-        self._router = f"router bgp {asn}"
-        self.peers: dict[str, str] = {}
+    """One VRF's router."""
+
+    def __init__(self, config: Config, vrf: str, asn: str, dead_sessions: Collection[str]) -> None:
+        self._config, self._vrf, self._dead_sessions = config, vrf, dead_sessions
+        self._router = f"router bgp {asn} vrf {vrf}"
+        self.peers: dict[Peer, str] = {}
 
     def steps(self) -> Iterator[Step]:
         yield _step((), self._router)
@@ -135,10 +157,8 @@ class _Bgp:
 
     def _rows(self, table: str) -> Iterator[tuple[str, list[str], Entry]]:
         for key, entry in rows(self._config, table):
-            name = "|".join([table, *key])
-            if key[0] != "default":
-                raise CannotExpress(f"{name}, which is not in the default VRF")
-            yield name, key[1:], entry
+            if key[0] == self._vrf:
+                yield "|".join([table, *key]), key[1:], entry
 
     def _in_family(self, family: str) -> tuple[str, str]:
         if family not in _FAMILIES:
@@ -152,7 +172,7 @@ class _Bgp:
             options = _commands(name, entry, {"metric": "metric {}", "route_map": "route-map {}"})
             yield f"{family}_unicast", " ".join(["redistribute", source, *options])
         for name, (family, prefix), entry in self._rows("BGP_GLOBALS_AF_NETWORK"):
-            options = _commands(name, entry, {"policy": "route-map {}"})
+            options = _commands(name, entry, {"policy": "route-map {}", "backdoor": "backdoor"})
             yield family, " ".join(["network", prefix, *options])
         for name, (family, prefix), entry in self._rows("BGP_GLOBALS_AF_AGGREGATE_ADDR"):
             options = _commands(name, entry, {"as_set": "as-set", "summary_only": "summary-only"})
@@ -162,7 +182,8 @@ class _Bgp:
         try:
             peer = str(ip_address(written))
         except ValueError:
-            raise CannotExpress(f"{name}, which is unnumbered") from None
+            peer = written
+            yield _step((self._router,), f"neighbor {peer} interface")
         if not (asn := text(entry, "asn") or text(entry, "peer_type")):
             return
         own = "asn", "peer_type", "name", "admin_status", "keepalive", "holdtime"
@@ -177,7 +198,7 @@ class _Bgp:
             if other == written:
                 commands = [*_commands(row, fields, _NEIGHBOUR_FAMILY)]
                 if "activate" in commands and not is_shut:
-                    self.peers[peer] = asn
+                    self.peers[Peer(self._vrf, peer)] = asn
                 context = self._in_family(family)
                 yield from (_step(context, f"neighbor {peer} {c}", asn) for c in commands)
 
@@ -187,14 +208,26 @@ def _static_routes(config: Config) -> Iterator[Step]:
         name = "|".join(["STATIC_ROUTE", *vrf, written])
         refuse_other_fields(name, entry, [*_STATIC, "advertise", "bfd"])
         prefix = ip_network(written, strict=False)
-        columns = (items(entry.get(field, [])) for field in _STATIC)
-        for address, interface, distance, blackhole, far in zip_longest(*columns, fillvalue=""):
-            if {*vrf, far} - {"", "default"}:
-                raise CannotExpress(f"{name}, which involves a VRF")
-            if address and ip_address(address).version != prefix.version:
-                continue  # frrcfgd skips it too.
-            gateway = "" if not address or ip_address(address).is_unspecified else address
-            hop = "blackhole" if blackhole == "true" else f"{gateway} {interface}".strip()
-            command = f"{'ip' if prefix.version == 4 else 'ipv6'} route {prefix} {hop}"
-            if hop:
-                yield _step((), f"{command} {int(distance or 0) or 1}")
+        context = tuple(f"vrf {own}" for own in vrf if own != DEFAULT_VRF)
+        columns = {field: items(entry[field]) for field in _STATIC if entry.get(field)}
+        if len({len(column) for column in columns.values()}) > 1:
+            continue  # frrcfgd skips it too.
+        for values in zip(*columns.values(), strict=True):
+            hop = dict(zip(columns, values, strict=True))
+            if target := _next_hop(hop, prefix.version):
+                yield _step(
+                    context, f"{'ip' if prefix.version == 4 else 'ipv6'} route {prefix} {target}"
+                )
+
+
+def _next_hop(hop: Mapping[str, str], version: int) -> str:
+    """Returns the end of a static route's command, or nothing if frrcfgd skips the next hop."""
+    distance = str(int(hop.get("distance") or 0) or 1)
+    if hop.get("blackhole") == "true":
+        return f"blackhole {distance}"
+    address = ip_address(hop["nexthop"]) if hop.get("nexthop") else None
+    gateway = "" if not address or address.is_unspecified else str(address)
+    if (address and address.version != version) or not (gateway or hop.get("ifname")):
+        return ""
+    leak = f"nexthop-vrf {far}" if (far := hop.get("nexthop-vrf")) else ""
+    return " ".join(filter(None, [gateway, hop.get("ifname"), distance, leak]))

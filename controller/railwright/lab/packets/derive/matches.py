@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 from ipaddress import ip_network
 from itertools import product
 
-from railwright.lab.packets.derive.interfaces import Devices, listed_ports
-from railwright.lab.packets.derive.tables import rows
+from railwright.lab.packets.derive.devices import UNTAGGED, Devices, members
 from railwright.lab.packets.errors import CannotExpress
-from railwright.lab.twin.config import Config, Entry, text
+from railwright.lab.twin.config import Entry, items, text
 
 _IP_TYPES = {
     "ANY": "",
@@ -54,21 +53,23 @@ def on_ports(stage: str, ports: list[str]) -> list[str]:
     return [f"{PORT_KEY[stage]} {one_of(ports, quoted=True)}"] if ports else []
 
 
-def matches(name: str, rule: Entry, stage: str, config: Config, devices: Devices) -> list[str]:
+def matches(name: str, rule: Entry, stage: str, devices: Devices) -> list[str]:
     """Returns alternative matches: a frame hits the rule if it passes any of them."""
     own, other = ("IN_PORTS", "OUT_PORTS") if stage == "ingress" else ("OUT_PORTS", "IN_PORTS")
     if other in rule:
         raise CannotExpress(f"{other} in {name}, of an {stage} table")
-    if text(rule, "IP_TYPE").upper() not in ("", *_IP_TYPES):
+    named = items(rule.get(own, []))
+    are_physical = not any(name.strip() in devices.added for name in named)
+    if not are_physical or text(rule, "IP_TYPE").upper() not in ("", *_IP_TYPES):
         return []  # orchagent refuses the rule.
-    ports = on_ports(stage, listed_ports(rule, own, devices)) if own in rule else [""]
-    vlans = _in_vlan(text(rule, "VLAN_ID"), stage, config) if "VLAN_ID" in rule else [""]
+    ports = on_ports(stage, members(named, devices)) if own in rule else [""]
+    vlans = _in_vlan(text(rule, "VLAN_ID"), stage, devices) if "VLAN_ID" in rule else [""]
     return [" ".join(filter(None, parts)) for parts in product(ports, vlans, _contents(rule))]
 
 
-def _in_vlan(number: str, stage: str, config: Config) -> list[str]:
-    members = (k for k, e in rows(config, "VLAN_MEMBER") if text(e, "tagging_mode") != "tagged")
-    untagged = on_ports(stage, [port for vlan, port in members if vlan == f"Vlan{number}"])
+def _in_vlan(number: str, stage: str, devices: Devices) -> list[str]:
+    links = (link for link, on in devices.stacked.items() if on.get(UNTAGGED) == f"Vlan{number}")
+    untagged = on_ports(stage, members(links, devices))
     tagged = f"@ll,96,16 0x8100 @ll,112,16 & 0xfff == {number}"
     return [tagged, *(f"{ports} @ll,96,16 != 0x8100" for ports in untagged)]
 

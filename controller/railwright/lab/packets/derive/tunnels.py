@@ -35,7 +35,8 @@ def _default_ends(config: Config) -> list[str]:
         return [key[1] for key in keys if not names or key[0] in names]
 
     loopbacks = addresses("LOOPBACK_INTERFACE", _LOOPBACKS)
-    kept, ports = loopbacks + addresses("VLAN_INTERFACE"), addresses("INTERFACE")
+    kept = loopbacks + addresses("VLAN_INTERFACE")
+    ports = addresses("INTERFACE") + addresses("PORTCHANNEL_INTERFACE")
     ends = kept if len(kept + ports) > _MOST_ENDS else kept + ports
     versions = {ip_interface(loopback).version for loopback in loopbacks}
     return [end for end in ends if ip_interface(end).version in versions]
@@ -63,3 +64,11 @@ def overlays(config: Config) -> Iterator[Overlay]:
             if tunnel and vlan in config.get("VLAN", {}):
                 local, remote = text(tunnel, "src_ip"), text(tunnel, "dst_ip")
                 yield Overlay(kind, local, remote, int(text(entry, segment)), vlan)
+
+
+def routed_segments(config: Config) -> Iterator[tuple[str, str]]:
+    """Yields the VLAN and the VRF of each L3 VNI. orchagent maps none until EVPN has a tunnel."""
+    vrfs = {text(entry, "vni"): name for name, entry in config.get("VRF", {}).items()}
+    for overlay in overlays(config) if "VXLAN_EVPN_NVO" in config else ():
+        if overlay.kind == "VXLAN" and (vrf := vrfs.get(str(overlay.segment))):
+            yield overlay.vlan, vrf

@@ -1,23 +1,17 @@
 """Sends frames, connections and streams. Loss is proved by draining, never by a timeout."""
 
-import errno
 import socket
 import struct
-import threading
 from collections import deque
 from contextlib import ExitStack, suppress
 
 from .netns import entered, family_of, received, socket_in
+from .streams import Datagrams, Flood, Stream
+from .taps import Frames, missed, open_tap, require_none_missed, send_frame
 
-_EVERY_PROTOCOL = 3
-_SOL_PACKET, _PACKET_STATISTICS, _PACKET_IGNORE_OUTGOING = 263, 6, 23
 _TCP_ESTABLISHED = 1
 _MOST_HOPS = 128
 _BURST = 32
-_STREAM_SECONDS = 0.005
-
-Frames = list[tuple[str, str]]
-"""Each frame's namespace, and its bytes in hexadecimal."""
 
 
 class Traffic:
@@ -28,10 +22,9 @@ class Traffic:
         self.streams: list[Stream] = []
         self._echo = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
 
-    def tap(self, namespace: str, interface: str) -> None:
-        tap = self._taps[namespace] = socket_in(namespace, socket.AF_PACKET, socket.SOCK_RAW)
-        tap.setsockopt(_SOL_PACKET, _PACKET_IGNORE_OUTGOING, 1)
-        tap.bind((interface, _EVERY_PROTOCOL))
+    def tap(self, namespace: str, device: str, name: str = "") -> None:
+        """Taps a device. By default the tap has its namespace's name."""
+        self._taps[name or namespace] = open_tap(namespace, device)
 
     def tap_cpu(self, namespace: str) -> None:
         """Taps a switch's CPU: a raw socket gets a copy of whatever passes the input chain."""
@@ -65,11 +58,7 @@ class Traffic:
         """Sends frames from taps, and returns every frame that then arrives at any tap."""
         self.discard()
         for number, (namespace, frame) in enumerate(frames, 1):
-            try:
-                self._taps[namespace].send(bytes.fromhex(frame))
-            except OSError as error:
-                if error.errno != errno.ENOBUFS:  # The cable's far end is down.
-                    raise
+            send_frame(self._taps[namespace], bytes.fromhex(frame))
             if number % _BURST == 0:
                 self.drain(hops=8)
         self.drain()
@@ -92,20 +81,24 @@ class Traffic:
         return results
 
     def start_stream(self, sender: str, source: str, receiver: str, destination: str) -> int:
-        self.streams.append(Stream(sender, source, receiver, destination))
+        self.streams.append(Datagrams(sender, source, receiver, destination))
         return len(self.streams) - 1
 
-    def stop_stream(self, number: int) -> tuple[int, list[int]]:
-        """Stops a stream, and returns how many datagrams it sent and the numbers of those lost."""
+    def start_flood(self, marked: dict[str, Frames], namespaces: list[str], device: str) -> int:
+        self.streams.append(Flood(marked, namespaces, device))
+        return len(self.streams) - 1
+
+    def stop_stream(self, number: int) -> tuple[int, object]:
+        """Stops a stream, and returns how many rounds it sent and what became of them."""
         stream = self.streams[number]
         stream.stop()
         self.drain()
-        return stream.sent, stream.lost()
+        return stream.rounds, stream.outcome()
 
     def discard(self) -> None:
         for tap in (*self._taps.values(), *(tap for _, tap in self._cpu_taps)):
             deque(received(tap), maxlen=0)
-        self._missed()
+        missed(self._taps.values())
 
     def collect(self, length: int | None = None) -> tuple[Frames, Frames]:
         """Returns what the hosts, and what the switches' CPUs, received since the last call."""
@@ -113,13 +106,8 @@ class Traffic:
             [(namespace, data[:length].hex()) for namespace, tap in taps for data in received(tap)]
             for taps in (self._taps.items(), self._cpu_taps)
         )
-        if missed := self._missed():
-            raise OSError(f"the hosts' taps missed {missed} frames")
+        require_none_missed(self._taps.values())
         return arrived, trapped
-
-    def _missed(self) -> int:
-        figures = (t.getsockopt(_SOL_PACKET, _PACKET_STATISTICS, 8) for t in self._taps.values())
-        return sum(struct.unpack("II", figure)[1] for figure in figures)
 
 
 def _dial(namespace: str, source: str, destination: str, port: int, ttl: int) -> socket.socket:
@@ -138,39 +126,3 @@ def _dial(namespace: str, source: str, destination: str, port: int, ttl: int) ->
     client.bind(ours)
     client.connect_ex(theirs)
     return client
-
-
-class Stream:
-    """Sends numbered UDP datagrams until it is stopped."""
-
-    def __init__(self, sender: str, source: str, receiver: str, destination: str) -> None:
-        self.sent = 0
-        self._out = socket_in(sender, family_of(source), socket.SOCK_DGRAM)
-        self._in = socket_in(receiver, family_of(destination), socket.SOCK_DGRAM)
-        self._out.bind((source, 0))
-        self._in.bind((destination, 0))
-        self._arrived: set[int] = set()
-        self._lock, self._stopped = threading.Lock(), threading.Event()
-        self._thread = threading.Thread(target=self._run, daemon=True)
-        self._thread.start()
-
-    def send(self) -> None:
-        with self._lock:
-            if self._stopped.is_set():
-                return
-            with suppress(OSError):  # It then counts as lost.
-                self._out.sendto(b"%d" % self.sent, self._in.getsockname())
-            self.sent += 1
-            self._arrived.update(map(int, received(self._in)))
-
-    def stop(self) -> None:
-        self._stopped.set()
-        self._thread.join()
-
-    def lost(self) -> list[int]:
-        with self._in, self._out:
-            return sorted({*range(self.sent)} - self._arrived - {*map(int, received(self._in))})
-
-    def _run(self) -> None:
-        while not self._stopped.wait(_STREAM_SECONDS):
-            self.send()
