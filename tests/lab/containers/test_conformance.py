@@ -10,6 +10,7 @@ import pytest
 from railwright.lab.conformance import benches
 from railwright.lab.conformance.suite import ASSUMPTIONS, chosen, run_suite
 from railwright.lab.twin import TwinSwitch, packets
+from railwright.lab.twin.layer3.zebra import Hop
 from railwright.sonic.switch import SwitchError
 from railwright.topology.inputs import from_files
 from tests.lab.containers.conftest import LABS, verdicts
@@ -200,6 +201,32 @@ def learns_no_route(twin, _):
     twin.routes.advertised = dict.fromkeys(twin.routes.advertised, ())
 
 
+def has_one_router(rows, _):
+    field = "SAI_ROUTER_INTERFACE_ATTR_VIRTUAL_ROUTER_ID"
+    default = min(row[field] for row in rows.values())
+    return {
+        key: row | {field: "oid:0x3"} if row[field] != default else row for key, row in rows.items()
+    }
+
+
+def follows_edits(rows, twin):
+    return rows | {
+        k: {"vrf": e["vrf_name"]} for k, e in twin.config["INTERFACE"].items() if "vrf_name" in e
+    }
+
+
+def routes_across_vrfs(twin, _):
+    twin.asic.next_hops = lambda _, ip: [Hop("", n) for n, own in twin.asic.neighbours if own == ip]
+
+
+def ignores_leaks(twin, _):
+    next_hops, asic = twin.asic.next_hops, twin.asic
+    asic.next_hops = lambda name, ip: [
+        hop for hop in next_hops(name, ip) if hop.vrf == asic.interfaces[name].vrf
+    ]
+
+
+ROUTER_INTERFACES = "ASIC_STATE:SAI_OBJECT_TYPE_ROUTER_INTERFACE"
 DEVIATIONS = [
     (
         "set-reads-back",
@@ -241,6 +268,12 @@ DEVIATIONS = [
     ("wred-edit", flaps_on("WRED_PROFILE"), "the flap count of Ethernet0 went from"),
     ("buffer-edit", flaps_on("BUFFER_PROFILE"), "the flap count of Ethernet0 went from"),
     ("rebinding-flaps", reports("APPL_DB", "PORT_TABLE", steady), "stayed at 1"),
+    ("vrf-move", reports("ASIC_DB", ROUTER_INTERFACES, has_one_router), "are one virtual router"),
+    ("vrf-move", never_forgets("INTERFACE_TABLE"), "is still in STATE_DB or the ASIC"),
+    ("vrf-edit-ignored", reports("STATE_DB", "INTERFACE_TABLE", follows_edits), "was edited"),
+    ("vrf-move-flaps-nothing", flaps_on("INTERFACE"), "the flap count of Ethernet0 went from"),
+    ("vrf-separates", routes_across_vrfs, "pass from one VRF to another"),
+    ("vrf-leak", ignores_leaks, "by leaked routes"),
 ]
 
 
@@ -251,6 +284,7 @@ async def results_with(plant, monkeypatch, wanted):
         plant(twin, monkeypatch)
         results = await run_suite(tested.bench, wanted)
     assert twin.config == twin.saved == found
+    assert {each.vrf for each in twin.asic.interfaces.values()} == {*twin.asic.routers} == {""}
     return {result.assumption.name: result for result in results}
 
 

@@ -73,6 +73,7 @@ async def test_it_keeps_to_the_named_ports_and_leaves_all_as_it_was(cli, tools, 
     assert {key.partition("|")[0] for key in changed if "RW_TEST_" not in key} == {
         *("Ethernet4", "Ethernet8"),
         *("RW_ISOLATE", "RW_ISOLATE6"),
+        "default",  # The route to a test's address in a VRF.
     }
     bound = {tuple(config["ACL_TABLE"]["RW_ISOLATE"]["ports"]) for config in spare.history}
     assert bound == {("Ethernet0", "Ethernet4", "Ethernet8"), ("Ethernet0",)}

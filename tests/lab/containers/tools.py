@@ -110,7 +110,8 @@ class Host:
     def sends(self, source, target):
         devices = (device for prefix, device, _ in self.routes if ip_address(target) in prefix)
         twin, port = self.cables.get(next(devices, None), (None, None))
-        return bool(twin) and twin.hear(port, source) and twin.send(port, target)
+        is_let_in = bool(twin) and twin.hear(port, source) and twin.send(port, target)
+        return is_let_in and bool(twin.asic.next_hops(port, target))
 
 
 class Tools:

@@ -98,9 +98,9 @@ async def _ask(tested: SwitchUnderTest, spare: Spare, *, yes: bool) -> None:
     confirm(
         f"This writes to {tested.name} ({tested.hwsku}, {tested.version}). It takes "
         f"{bench.port} down and up, gives {listed(bench.ports)}{hosts and f' and {hosts}'} "
-        "addresses in 198.18.0.0/16, which BGP may advertise, and adds ACL tables and profiles. "
-        "It may edit profiles that only the named ports use. It undoes all that, but each "
-        "Set also saves the running configuration.",
+        "addresses in 198.18.0.0/16, which BGP may advertise, moves the ports through two VRFs, "
+        "and adds ACL tables, routes and profiles. It may edit profiles that only the named "
+        "ports use. It undoes all that, but each Set also saves the running configuration.",
         yes=yes,
     )
     # The configuration may have changed while the question waited for an answer.

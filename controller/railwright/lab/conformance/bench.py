@@ -15,7 +15,9 @@ from railwright.compiler.markers import INERT
 from railwright.configdb.config import Config, Edits, Key, entries, lookup, missing
 from railwright.configdb.limits import Gcu
 from railwright.configdb.patch import Op, patch
+from railwright.configdb.static_routes import ROUTES
 from railwright.lab.conformance.hosts import Hosts
+from railwright.sonic.readings import read_interfaces
 from railwright.sonic.switch import SwitchClient, SwitchError
 from railwright.topology.addresses import AddressSet, subnet
 from railwright.topology.identity import ADDRESSED, routed_subnets
@@ -23,7 +25,7 @@ from railwright.topology.lldp import LldpNeighbour
 from railwright.topology.neighbours import Neighbour
 
 SCRATCH = "RW_TEST_"
-"""The name prefix of every entry that the suite creates."""
+"""The name prefix of every entry that the suite creates. A VRF's has `Vrf` before it."""
 
 _TOKEN, _NEXT_TOKEN = (Key("SCHEDULER", f"{SCRATCH}TOKEN_{n}") for n in (1, 2))
 _BENCHMARKING = IPv4Network("198.18.0.0/16")
@@ -62,6 +64,7 @@ class Bench:
     config: Config = field(init=False)
     """The configuration as last read."""
     _touched: dict[Key, None] = field(default_factory=dict)
+    _removed: set[str] = field(default_factory=set)
     _set_may_land: bool = False
 
     def __post_init__(self) -> None:
@@ -91,6 +94,12 @@ class Bench:
     async def write(self, edits: Edits) -> None:
         """Writes the edits as Railwright would, and raises Untrue if the Set fails."""
         await self.require(patch(self.config, edits))
+
+    async def remove_interface(self, port: str) -> None:
+        """Removes a port's interface and addresses, so that it can be added in another VRF."""
+        self._removed.add(port)
+        if edits := self._without_interfaces([port]):
+            await self.write(edits)
 
     async def require(self, ops: Sequence[Op]) -> None:
         if refusal := await self.attempt(ops):
@@ -138,6 +147,9 @@ class Bench:
         return sorted(key for key in keys if lookup(expected, key) != lookup(self.config, key))
 
     async def _restore(self, keys: list[Key]) -> None:
+        if self._removed:
+            await self._leave_vrfs()
+            self._removed = set()
         # If the GCU fails midway, a port that it took down stays down.
         keys = [*(Key("PORT", port) for port in self.ports), *keys]
         originals: Edits = {key: lookup(self.found, key) for key in keys}
@@ -147,6 +159,23 @@ class Bench:
             await self._put({key: originals[key]}, tolerant=True)
         if left := missing(self.config, originals):
             raise UserError(f"it refuses to restore {listed(left, 12)}")
+
+    async def _leave_vrfs(self) -> None:
+        """SONiC ignores an edit of a port's VRF, so the port must leave before it is restored."""
+        ports = self._removed
+        routes: Edits = {
+            key: lookup(self.found, key) for key in self._touched if key.table == ROUTES
+        }
+        await self._put(routes | self._without_interfaces(ports), tolerant=True)
+        deadline = time.monotonic() + self.timeout
+        while time.monotonic() < deadline:
+            found = await read_interfaces(self.client, routers=True)
+            if found and ports.isdisjoint([*found.vrfs, *(found.routers or ())]):
+                return
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def _without_interfaces(self, ports: Collection[str]) -> Edits:
+        return {key: None for key, _ in entries(self.config, "INTERFACE") if key.head in ports}
 
     async def _put(self, edits: Edits, *, tolerant: bool = False) -> None:
         """Writes without the token. The read-back decides: SONiC can fail a Set that it made."""

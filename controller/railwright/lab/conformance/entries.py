@@ -13,8 +13,12 @@ WRED: Entry = {
 }
 
 
-def address_on(bench: Bench, port: str, address: str) -> Edits:
+def require_routable(bench: Bench, port: str) -> None:
     if group := memberships(bench.config).get(port):
         raise Skip(f"{port} is in {group}, so it cannot have an address; name another port")
+
+
+def address_on(bench: Bench, port: str, address: str) -> Edits:
+    require_routable(bench, port)
     routed = merged(bench.config, Key("INTERFACE", port), {})
     return routed | {Key("INTERFACE", f"{port}|{address}"): {}}

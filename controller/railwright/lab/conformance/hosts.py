@@ -52,7 +52,11 @@ class TwinHosts:
 
     async def reaches(self, source: Endpoint, target: Endpoint) -> bool:
         switch, ways = self._switch, ((source, target), (target, source))
-        return all(switch.hear(a.port, a.ip) and switch.send(a.port, b.ip) for a, b in ways)
+        return all(switch.hear(end.port, end.ip) for end in (source, target)) and all(
+            switch.send(a.port, b.ip)
+            and any(hop.interface == b.port for hop in switch.asic.next_hops(a.port, b.ip))
+            for a, b in ways
+        )
 
 
 class LinuxHost(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import NamedTuple
 
 from railwright.common.errors import UserError
@@ -20,6 +21,7 @@ class _Path(NamedTuple):
     target: Endpoint
     passes: Callable[[], Awaitable[bool]]
     """Whether the target is reached. It returns False only if the path is proved to work."""
+    reaches: Callable[[], Awaitable[bool]]
 
 
 @assumes(
@@ -28,7 +30,7 @@ class _Path(NamedTuple):
     needs=rule_status,
 )
 async def in_ports_drop(bench: Bench) -> None:
-    async with _two_hosts(bench) as (source, target, passes):
+    async with two_hosts(bench) as (source, target, passes, _):
         prefix, packets = f"{target.ip}/32", f"packets from {source.port} to {target.ip}"
         await make_table(bench)
         await set_rules(bench, DROP=deny(prefix))
@@ -51,7 +53,7 @@ async def in_ports_drop(bench: Bench) -> None:
     needs=path_escaping,
 )
 async def neighbour_status(bench: Bench) -> None:
-    async with _two_hosts(bench) as (source, _, _):
+    async with two_hosts(bench) as (source, *_):
         key = f"{source.port}:{source.ip}"
 
         async def is_listed() -> bool:
@@ -73,7 +75,7 @@ def _unbound(bench: Bench) -> Edits:
 
 
 @asynccontextmanager
-async def _two_hosts(bench: Bench) -> AsyncIterator[_Path]:
+async def two_hosts(bench: Bench) -> AsyncIterator[_Path]:
     """Connects two hosts, at addresses that none of the switch's own rules matches.
 
     The far host has a second address, the control, which shares the path and is never dropped.
@@ -109,8 +111,9 @@ async def _two_hosts(bench: Bench) -> AsyncIterator[_Path]:
                 await hosts.attach(own)
                 stack.push_async_callback(detach, own)
                 await hosts.route(own, peer)
-            if not await bench.soon(lambda: hosts.reaches(source, target)):
+            reaches = partial(hosts.reaches, source, target)
+            if not await bench.soon(reaches):
                 raise Skip(f"{near} does not reach {far} even with no rule; check their links")
-            yield _Path(source, target, passes)
+            yield _Path(source, target, passes, reaches)
     except HostError as error:
         raise Skip(str(error)) from None

@@ -87,7 +87,7 @@ async def bgp_sessions(bench: Bench) -> None:
 async def rules_flap_nothing(bench: Bench) -> None:
     prefix = str(bench.network)
     await make_table(bench)
-    async with _staying_up(bench):
+    async with staying_up(bench):
         await set_rules(bench, PERMIT=permit(bench.ports, prefix), DROP=deny(prefix))
         await set_rules(bench, PERMIT=None)
 
@@ -143,7 +143,7 @@ async def _edit_in_place(bench: Bench, table: str, field: str, least: int) -> No
     edits = merged(bench.config, key, {field: str(value - 1 if value > least else value + 1)})
     if reasons := list(bench.gcu.needs_reload(bench.config, edits)):
         raise Skip(f"Railwright does not tune here: {listed(reasons)}")
-    async with _staying_up(bench):
+    async with staying_up(bench):
         await bench.write(edits)
     if lookup(bench.config, key) != edits[key]:
         raise Untrue(f"{key} does not read back as it was edited")
@@ -171,7 +171,7 @@ def _rebound(bench: Bench, field: str, profile: Key) -> Edits:
 
 
 @asynccontextmanager
-async def _staying_up(bench: Bench) -> AsyncIterator[None]:
+async def staying_up(bench: Bench) -> AsyncIterator[None]:
     before = await _flap_count(bench)
     yield
     await bench.settle()

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from railwright.common.errors import UserError
 from railwright.common.text import listed, suggest
-from railwright.lab.conformance import access, counters, packets, ports, rules, sets
+from railwright.lab.conformance import access, counters, packets, ports, rules, sets, vrfs
 from railwright.lab.conformance.assumption import Assumption, Result
 from railwright.lab.conformance.bench import Bench, Skip, Stopped, Untrue
 from railwright.sonic.switch import Denied
@@ -42,6 +42,11 @@ ASSUMPTIONS = (
     ports.wred_edit,
     ports.buffer_edit,
     ports.rebinding_flaps,
+    vrfs.vrf_move,
+    vrfs.vrf_edit_ignored,
+    vrfs.vrf_move_flaps_nothing,
+    vrfs.vrf_separates,
+    vrfs.vrf_leak,
 )
 
 
