@@ -239,7 +239,6 @@ spec:
               isolation:
                 properties:
                   backend:
-                    default: Acl
                     description: '`Acl` lists each owner''s addresses in rules. `Vrf` moves its ports
                       into its tenant''s VRF.'
                     enum:
@@ -364,9 +363,14 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: a VRF joins all of a tenant's rails; set rails to Any, or backend to Acl
-                  rule: self.backend != 'Vrf' || self.rails == 'Any'
+                  rule: '!has(self.backend) || self.backend != ''Vrf'' || !has(self.rails) || self.rails
+                    == ''Any'''
                 - message: no traffic passes between VRFs; remove allow, or set backend to Acl
-                  rule: self.backend != 'Vrf' || !has(self.allow) || size(self.allow) == 0
+                  rule: '!has(self.backend) || self.backend != ''Vrf'' || !has(self.allow) || size(self.allow)
+                    == 0'
+                - rule: has(self.backend) || !has(oldSelf.backend) || oldSelf.backend == "Acl"
+                  message: 'leaving backend out would take the ports out of their tenants'' VRFs; put
+                    it back, or if that is meant, write backend: "Acl"'
                 - rule: has(self.rails) || !has(oldSelf.rails) || oldSelf.rails == "Any"
                   message: 'leaving rails out would let the rails reach each other; put it back, or if
                     that is meant, write rails: "Any"'

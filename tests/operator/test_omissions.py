@@ -58,6 +58,7 @@ def isolating(**fields):
 @pytest.mark.parametrize(
     ("name", "spec", "path", "neutral"),
     [
+        ("f", isolating(backend="Vrf"), ("isolation", "backend"), isolating(backend="Acl")),
         ("f", isolating(rails="Same"), ["isolation", "rails"], isolating(rails="Any")),
         (
             "f",

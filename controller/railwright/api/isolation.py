@@ -53,15 +53,16 @@ class Service(Model):
         return None if self.tenants is None else frozenset(self.tenants)
 
 
+_NO_VRFS = "!has(self.backend) || self.backend != 'Vrf'"
 _VRF_JOINS_RAILS = "a VRF joins all of a tenant's rails", "set rails to Any, or backend to Acl"
 _VRF_ALLOWS_NOTHING = "no traffic passes between VRFs", "remove allow, or set backend to Acl"
 
 
 class Isolation(Model):
     model_config = model_rules(
-        ("self.backend != 'Vrf' || self.rails == 'Any'", "; ".join(_VRF_JOINS_RAILS)),
+        (f"{_NO_VRFS} || !has(self.rails) || self.rails == 'Any'", "; ".join(_VRF_JOINS_RAILS)),
         (
-            "self.backend != 'Vrf' || !has(self.allow) || size(self.allow) == 0",
+            f"{_NO_VRFS} || !has(self.allow) || size(self.allow) == 0",
             "; ".join(_VRF_ALLOWS_NOTHING),
         ),
     )

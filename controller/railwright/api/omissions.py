@@ -12,6 +12,7 @@ from railwright.api.constraints import cel
 _GUARDED = {
     "Fabric": {
         "mode": "stop all writes, and leave ended jobs' permits in force",
+        "isolation.backend": "take the ports out of their tenants' VRFs",
         "isolation.rails": "let the rails reach each other",
         "isolation.services.tenants": "open the service to every tenant",
         "workloads.resources": "let pods that request those start ungated",

@@ -354,7 +354,10 @@ class Writer:
         return bool(is_declared or saved.vrfs or self._view.vrfs.history)
 
     def _is_awaited(self) -> bool:
-        """Whether a job waits for a stale ARP/ND entry to go, which only a read can show."""
+        """Whether only a read can end a wait: for router interfaces, or a stale ARP/ND entry."""
+        vrfs = self._view.vrfs
+        if vrfs.history and not (vrfs.is_readable or self._view.read_error):
+            return True
         has_any = bool(self._view.addresses.stale_neighbours)
         return has_any and stale_neighbours.is_awaited(self._shared.planner.context(self.switch))
 

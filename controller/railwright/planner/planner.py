@@ -105,9 +105,8 @@ class Planner:
         claim = self.allocator.claims.get(key)
         leaves = self._forwarding(claim.leaves if claim and changed and ports else ())
         contested = set(filter(self.allocator.is_contested, changed))
-        contested.update(
-            changed if self.topology.vrfs or self.allocator.references.vrfs.members else ()
-        )
+        if claim and changed:  # Ports that only a waiting job has may change VRF.
+            contested |= claim.ports & self.allocator.misplaced
         dirty = self._reallocate(contested) if contested else set()
         return dirty | {leaf for leaf in leaves if not self.views[leaf].isolation.enforced}
 

@@ -121,7 +121,7 @@ def _opening(context: SwitchContext) -> Iterator[Change]:
     else:
         yield from _change(context, stages.OPEN, denies)
     if is_bound and view.vrfs.is_moving:  # Otherwise the port would route nothing until `close`.
-        edits = moves.returning(view, lambda _: None)
+        edits = moves.reattaching(view)
         yield from _change(context, stages.PERMITS, edits) if view.token else [_fence(context, {})]
 
 
@@ -130,7 +130,7 @@ def _unmanaging(context: SwitchContext) -> Iterator[Change]:
     yield from _restoring(context)
     if denies := view.isolation.opening():
         yield from _change(context, stages.OPEN, denies)
-    elif returns := moves.as_found(context.topology, view):
+    elif returns := moves.as_found(view):
         for change in _change(context, stages.PERMITS, returns):
             yield _interrupting(change, moves.removed_ports(view, change.edits))
     elif any(view.vrfs.pending()) or (rest := view.isolation.teardown()) is None:

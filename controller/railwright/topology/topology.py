@@ -201,15 +201,18 @@ class Topology(Cabling):
         return {owner: prefixes for owner, prefixes in found.items() if prefixes}
 
     @cached_property
-    def uses_vrfs(self) -> bool:
-        """Whether ports move into VRFs. A move drops traffic, so no leaf may only audit or observe.
+    def keeps_vrfs_as_found(self) -> bool:
+        """Whether some leaf only audits or observes. A move between VRFs would drop its traffic.
 
         Like a plan, this takes a Fabric that observes for one that enforces.
         """
-        spec, whole = self.fabric.spec, self.whole
-        default = "Audit" if spec.mode == "Audit" else "Enforce"
-        modes = (whole.switches[leaf].spec.mode or default for leaf in whole.host_leaves)
-        return spec.isolation.backend == "Vrf" and {*modes} <= {"Enforce"}
+        default, whole = "Audit" if self.fabric.spec.mode == "Audit" else "Enforce", self.whole
+        modes = {whole.switches[leaf].spec.mode or default for leaf in whole.host_leaves}
+        return not modes <= {"Enforce"}
+
+    @property
+    def uses_vrfs(self) -> bool:
+        return self.fabric.spec.isolation.backend == "Vrf" and not self.keeps_vrfs_as_found
 
     def vrf_of(self, owner: str) -> str:
         """Returns the VRF that an owner's ports belong in, or "" if addresses isolate them."""

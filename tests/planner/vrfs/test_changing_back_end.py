@@ -2,6 +2,7 @@
 
 import pytest
 
+from railwright.configdb.config import Key
 from railwright.planner.dry_run import DryRun
 from railwright.planner.model import Observed
 from railwright.planner.static.compiled import Goal
@@ -109,6 +110,48 @@ def test_no_port_moves_while_any_leaf_audits():
     rig.converge()
     assert places(rig, A) == places(rig, B) == ["", "", ""]
     assert rig.reason("job") == "Auditing"
+
+
+def in_the_sites_vrfs():
+    configs = site_configs()
+    for port, vrf in (("Ethernet0", "VrfRed"), ("Ethernet4", "VrfRed"), ("Ethernet8", "VrfBlue")):
+        configs[A]["INTERFACE"][port] = {"vrf_name": vrf}
+    return configs
+
+
+def test_audit_leaves_ports_in_the_sites_vrfs_and_returns_them_there():
+    configs = in_the_sites_vrfs()
+    rig = Rig(external(mode="Audit"), configs, allow_disruption=True)
+    rig.claim("job", "red", [0])
+    rig.converge()
+    assert not any(key.table == "INTERFACE" for change in rig.sent for key in change.edits)
+    assert rig.reason("job") == rig.planner.switch_status(A).reason == "Auditing"
+    rig.update_topology(external("Acl", mode="Audit"))
+    rig.converge()
+    assert places(rig, A) == ["VrfRed", "VrfRed", "VrfBlue"]
+    rig.update_topology(external())
+    rig.converge()
+    assert places(rig, A) == ["VrfRed", "", ""]
+    rig.update_topology(external(mode="Audit"))
+    rig.converge()
+    assert rig.configs[A]["INTERFACE"] == configs[A]["INTERFACE"]
+
+
+def test_hosts_of_two_vrfs_do_not_meet_in_the_default_one_before_the_leaf_denies():
+    rig = Rig(external(), in_the_sites_vrfs())
+    rig.converge()
+    sets = [change for change in rig.sent if change.switch == A]
+    back = next(n for n, c in enumerate(sets) if c.edits.get(Key("INTERFACE", "Ethernet0")) == {})
+    assert "enforce" in [change.stage for change in sets[:back]]
+    assert places(rig, A) == ["", "", ""]
+
+
+@each_way
+def test_a_pod_that_restarts_takes_no_port_from_its_job(old, new):
+    rig = changed_under_a_job(old, new)
+    rig.planner.set_unstarted("job", frozenset(rig.topology.nodes["n0"]))
+    assert rig.converge() == []
+    assert rig.reason("job") == "Isolated"
 
 
 @each_way

@@ -30,9 +30,10 @@ async def run(command: OpenCommand) -> bool:
         if client:
             await opening.require_a_leaf(topology, inputs)
         where = f" at {client.server}" if client else ""
+        whom = " in its VRF, as no port moves" if topology.vrfs else ", whatever its tenant"
         confirm(
             f"This removes the deny rules from {listed(leaves) or 'no leaf'}: every host of "
-            f"Fabric {name}{where} can then reach every other, whatever its tenant.",
+            f"Fabric {name}{where} can then reach every other{whom}.",
             yes=command.yes,
         )
         transcript = Transcript(command.as_json, opening.unreadable_switches(loaded))

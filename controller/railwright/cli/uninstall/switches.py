@@ -10,16 +10,19 @@ from railwright.cli.shared import opening, unmanaging
 from railwright.cli.shared.transcript import Transcript
 from railwright.common.errors import UserError
 from railwright.common.text import listed
+from railwright.configdb.interfaces import interface_key
 from railwright.executor import planning
 from railwright.executor.fabric_reads import read_switches
+from railwright.executor.ledger import Ledgers, encode_ledger
 from railwright.executor.planning import FabricPlan, Problem
 from railwright.executor.state_folder import StateFolder
-from railwright.executor.state_store import Document, StateStore, encoded
+from railwright.executor.state_store import Document, StateStore
 from railwright.k8s.client import KubeClient
 from railwright.k8s.from_cluster import load_cluster, state_store_of
 from railwright.k8s.kinds import SECRET, Json
 from railwright.k8s.secrets import SWITCH_ANNOTATION
 from railwright.operator.summary import read_leases, ready_of
+from railwright.planner.model import SavedState
 from railwright.planner.static.compiled import Goal
 from railwright.planner.status.health import ISOLATION_OPEN
 from railwright.topology.inputs import Inputs, despite_errors
@@ -105,8 +108,8 @@ def jobs_in_the_way(plans: list[FabricPlan]) -> Iterator[str]:
     for plan in plans:
         jobs = sorted(key for key in plan.dry_run.interrupted_jobs if not plan.claims[key].standing)
         if jobs and not plan.topology.fabric.spec.rollout.interrupt_jobs:
-            # A tenant's addresses are removed with its rules, even with --keep-base.
-            way_out = "" if plan.topology.prefixes else "give --keep-base, "
+            # A tenant's addresses and VRF go with its rules, even with --keep-base.
+            way_out = "" if plan.topology.prefixes or plan.topology.vrfs else "give --keep-base, "
             hint = f"{way_out}wait for them to end, or set spec.rollout.interruptJobs"
             yield f"Restoring the switches would cut {listed(jobs)}; {hint}"
 
@@ -160,7 +163,10 @@ async def _operator_stopped(client: KubeClient, name: str) -> None:
 
 
 class _WithoutOriginals:
-    """Shows an empty ledger, so the static configuration stays. The real ledger is not changed."""
+    """Shows a ledger of only the ports' VRFs, so that the static configuration stays.
+
+    The real ledger is not changed.
+    """
 
     def __init__(self, state_store: StateStore) -> None:
         self._state_store = state_store
@@ -169,9 +175,12 @@ class _WithoutOriginals:
         return self._state_store.place(switch, document)
 
     async def read(self, switch: str, document: Document) -> bytes | None:
-        if document == "ledger":
-            return encoded({"originals": {}})
-        return await self._state_store.read(switch, document)
+        if document != "ledger":
+            return await self._state_store.read(switch, document)
+        originals, saved = await Ledgers(self._state_store).read(switch)
+        moved = map(interface_key, saved.vrfs.interfaces)
+        found = {key: was for key in moved if (was := originals.get(key)) is not None}
+        return encode_ledger(found, SavedState(vrfs=saved.vrfs))
 
     async def write(self, switch: str, document: Document, content: bytes | None) -> None:
         if document != "ledger":

@@ -144,4 +144,5 @@ def describe(key: Key, entry: Entry) -> str | None:
     destination = entry.get(DESTINATION[rule.version], f"any IPv{rule.version}")
     said = ("PRIORITY", "PACKET_ACTION", "IP_TYPE", "IN_PORTS", DESTINATION[rule.version])
     matches = "".join(f"  {field}={entry[field]}" for field in entry if field not in said)
+    matches += "  within its VRF" if isinstance(rule, Permit) and rule.in_vrf else ""
     return f"{action} {entry.get('IN_PORTS', 'any')} -> {destination}{matches}"

@@ -30,6 +30,8 @@ class HostInterface:
     """The tenant's VRF that CONFIG_DB has it in, "" outside any, or None while it is removed."""
     possible: frozenset[str]
     """Every tenant's VRF in which it may be forwarding."""
+    found_in: str
+    """The tenant's VRF that the site had it in before Railwright first moved it, if any."""
     progress: Progress
     own: Mapping[Key, Entry]
     """Its entries as they are outside any tenant's VRF."""

@@ -7,7 +7,16 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import replace
 
-from railwright.configdb.config import NO_FIELDS, Config, Edits, Entry, Key, Originals, entries
+from railwright.configdb.config import (
+    NO_FIELDS,
+    Config,
+    Edits,
+    Entry,
+    Key,
+    Originals,
+    entries,
+    lookup,
+)
 from railwright.configdb.facts import Interfaces
 from railwright.configdb.interfaces import ROUTED, VRF_NAME, interface_key
 from railwright.isolation.backend import Reference
@@ -193,7 +202,7 @@ class VrfMembers:
         known = {used.owner for used in vrfs.values()}
         for permit in (permit for permit in permits if permit.owner not in known):
             for key in (interface_key(n) for n, own in ports.items() if own[0] in permit.ports):
-                if name := _vrf_in(config.get(key.table, {}).get(key.name, NO_FIELDS)):
+                if name := _vrf_in(lookup(config, key) or NO_FIELDS):
                     prefixes = frozenset(topology.prefixes.get(permit.owner, ()))
                     vrfs.setdefault(name, UsedVrf(permit.owner, prefixes))
         self.history = replace(self.history, vrfs=vrfs)
@@ -232,6 +241,7 @@ class _Locator:
         self._ports, self._vrfs = ports, members.history.vrfs
         self._declared = topology.ports_on[members.switch].by_name
         self._is_backend = topology.fabric.spec.isolation.backend == "Vrf"
+        self._is_managed = topology.fabric.spec.underlay == "Managed"
         self._prefixes = {prefix for used in self._vrfs.values() for prefix in used.prefixes}
         self._present = defaultdict[str, dict[Key, Entry]](dict)
         for key, entry in entries(config, *ROUTED):
@@ -265,7 +275,13 @@ class _Locator:
         )
         present = present | {key: entry for key, entry in routes.items() if entry is not None}
         ports, vrfs = tuple(self._ports[name]), frozenset(filter(None, possible))
-        return HostInterface(name, ports, vrf, vrfs, progress, own, present)
+        return HostInterface(name, ports, vrf, vrfs, self._found_in(key), progress, own, present)
+
+    def _found_in(self, key: Key) -> str:
+        """Under a Managed underlay, the tenants' VRFs are Railwright's own."""
+        first = _vrf_in(self._originals.get(key, lookup(self._config, key)) or NO_FIELDS)
+        is_there = first in self._vrfs and first in self._config.get("VRF", ())
+        return first if is_there and not self._is_managed else ""
 
     def _progress(self, name: str, configured: str | None) -> Progress:
         reported, routers = self._reported, self._routers

@@ -193,31 +193,38 @@ class PortAllocator(PortAllocation):
         (self._unusable.add if owner and not is_usable else self._unusable.discard)(port)
         self.assigned.put(port, owner)
         self.misplaced.discard(port)
-        vrf = self.topology.vrf_of(owner) if owner else ""
+        vrf = self._vrf_due(owner, port) if owner else ""
         keeps = self._keeps_addresses(port)
-        if owner and (in_use := self._vrf_in_use(owner, port)) not in (None, vrf):
+        if owner and (in_use := self._vrf_in_use(owner, port, unless=vrf)) is not None:
             self.misplaced.add(port)
             if not self.may_interrupt_jobs():
-                vrf, keeps = in_use or "", True
+                vrf, keeps = in_use, True
         if self.numbering.put(port, owner, vrf, keeps=keeps):
             for ownership in (self.assigned, self._admitted, self.granted):
                 ownership.renumbered(port)
 
-    def _vrf_in_use(self, owner: str, port: PortId) -> str | None:
+    def _vrf_due(self, owner: str, port: PortId) -> str:
+        view = self.views.get(port.switch) if self.topology.keeps_vrfs_as_found else None
+        if view and (one := view.vrfs.on_port.get(port.name)):
+            return one.found_in if view.vrfs.owner_of(one.found_in) == owner else ""
+        return self.topology.vrf_of(owner)
+
+    def _vrf_in_use(self, owner: str, port: PortId, *, unless: str) -> str | None:
         """Returns the VRF in which running work may be using a port, with "" for no tenant's.
 
         That takes a permit that works there, or else a leaf that drops nothing yet.
         """
         view = self.views.get(port.switch)
         one = view.vrfs.on_port.get(port.name) if view else None
-        if not (view and one) or one.vrf is None or port.name in view.vrfs.exposed:
+        if not (view and one) or one.vrf in (None, unless) or port.name in view.vrfs.exposed:
             return None
         if one.vrf and view.vrfs.owner_of(one.vrf) != owner:
             return None
         is_permitted = self.has_vrf_permit(owner, port) if one.vrf else self.holds(owner, port)
+        if not is_permitted and view.isolation.is_filtering:
+            return None
         keys = (key for key in self._users(port) if self.claims[key].owner == owner)
-        is_used = any(port not in self.unstarted.get(key, ()) for key in keys)
-        return one.vrf if is_used and (is_permitted or not view.isolation.is_filtering) else None
+        return None if all(map(self.is_unstarted, keys)) else one.vrf
 
     def _keeps_addresses(self, port: PortId) -> bool:
         claims = (self.claims[key] for key in self.claimants[port])

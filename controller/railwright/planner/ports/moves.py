@@ -5,17 +5,16 @@ that edit. So one Set removes the interface, and another adds it once its router
 the ASIC. A port's permit comes only after that has read back, and goes before it is added again.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from railwright.configdb.config import Edits, Key, lookup, missing
-from railwright.configdb.interfaces import ROUTED, VRF_NAME
+from railwright.configdb.config import Edits, Key, missing
+from railwright.configdb.interfaces import ROUTED
 from railwright.isolation.backend import LeafStep
 from railwright.isolation.vrf.interfaces import HostInterface, Progress, tenant_entries
 from railwright.planner.ports.allocator import PortAllocator
 from railwright.planner.switches.view import SwitchView
 from railwright.topology.cabling import PortId
-from railwright.topology.topology import Topology
 
 
 def add_moves(step: LeafStep, allocator: PortAllocator, view: SwitchView) -> None:
@@ -32,7 +31,7 @@ def add_moves(step: LeafStep, allocator: PortAllocator, view: SwitchView) -> Non
             ports = (PortId(view.switch, name) for name in one.ports)
             step.interrupts.update(port for port in ports if port in allocator.misplaced)
         step.permits |= edits
-        owners = {view.vrfs.history.vrfs[vrf].owner for vrf in one.possible}
+        owners = {view.vrfs.history.vrfs[vrf].owner for vrf in one.possible - {move.unowned_vrf}}
         step.stale += sorted(owners - {move.owner, *step.stale})
 
 
@@ -55,6 +54,7 @@ class _Move:
         self.addressing = allocator.numbering.of.get(self.port)
         is_wanted = self.addressing and not allocator.is_withheld(self.owner, self.port)
         self.vrf = self.addressing.vrf if self.addressing and is_wanted else ""
+        self.unowned_vrf = self.one.found_in if allocator.topology.keeps_vrfs_as_found else ""
 
     def edits(self) -> Edits:
         one = self.one
@@ -77,7 +77,9 @@ class _Move:
 
     def _must_leave(self) -> bool:
         if not (holder := self.view.vrfs.owner_of(self.one.vrf)):
-            return bool(self.vrf) and self._may_enter
+            return self._may_enter if self.vrf else bool(self.unowned_vrf and not self.owner)
+        if not self.vrf and self.one.vrf == self.unowned_vrf:
+            return False
         is_right = (holder, self.one.vrf) == (self.owner, self.vrf)
         is_unknown = holder == self.owner and not self.allocator.is_usable(self.port)
         return not (is_right or is_unknown or self.allocator.is_frozen(holder))
@@ -92,9 +94,13 @@ class _Move:
             may_match = permit.is_unread or (permit.in_vrf and {*self.one.ports} & permit.ports)
             if may_match and permit.owner != owner:
                 return {}
-        if not is_entering:
-            return self.one.in_vrf("")
-        return self.one.in_vrf(self.vrf) | self._tenant_entries()
+        if is_entering:
+            return self.one.in_vrf(self.vrf) | self._tenant_entries()
+        # Until the leaf denies, the default VRF would join hosts that the site's VRFs kept apart.
+        topology = self.allocator.topology
+        is_safe = topology.keeps_vrfs_as_found or topology.mode_of(self.view.switch) != "Enforce"
+        is_safe = is_safe or self.view.isolation.is_closed(topology)
+        return self.one.in_vrf(self.unowned_vrf) if is_safe else {}
 
     def _completing(self) -> Edits:
         """Adds what a Set that was cut short left out, and follows the Tenant and the services."""
@@ -117,31 +123,22 @@ class _Move:
         return tenant_entries(self.allocator.topology, self.owner, self.port, self.addressing)
 
 
-def returning(view: SwitchView, vrf_of: Callable[[HostInterface], str | None]) -> Edits:
-    """Returns the next edits that take each interface to a VRF, or with None leave it be."""
+def reattaching(view: SwitchView) -> Edits:
+    """Returns the edits that put each removed interface back in the VRF in which it was found."""
     edits: Edits = {}
-    for one in view.vrfs.interfaces.values() if view.vrfs.is_readable else ():
+    for one in view.vrfs.interfaces.values():
         if one.vrf is None and one.progress == Progress.DONE:
-            edits |= one.in_vrf(vrf_of(one) or "")
-        elif one.vrf is not None and (vrf := vrf_of(one)) is not None:
-            edits |= one.removing() if one.vrf != vrf or one.progress == Progress.WRONG else {}
+            edits |= one.in_vrf(one.found_in)
     return edits
 
 
-def as_found(topology: Topology, view: SwitchView) -> Edits:
-    """Returns the next edits that put each interface back in the VRF in which it was found."""
-    is_managed = topology.fabric.spec.underlay == "Managed"  # The tenants' VRFs then go too.
-
-    def first_vrf(one: HostInterface) -> str | None:
-        if (was := view.originals.get(one.key)) is None:
-            return "" if is_managed or one.key in view.originals else None
-        vrf = str(was.get(VRF_NAME, ""))
-        is_tenants = (
-            vrf in view.vrfs.history.vrfs and lookup(view.config, Key("VRF", vrf)) is not None
-        )
-        return vrf if is_tenants and not is_managed else ""
-
-    return returning(view, first_vrf)
+def as_found(view: SwitchView) -> Edits:
+    """Returns the next edits that put every interface back in that VRF."""
+    edits = reattaching(view)
+    for one in view.vrfs.interfaces.values() if view.vrfs.is_readable else ():
+        if one.vrf not in (None, one.found_in) or one.progress == Progress.WRONG:
+            edits |= one.removing()
+    return edits
 
 
 def removed_ports(view: SwitchView, edits: Edits) -> Iterator[str]:

@@ -14,10 +14,10 @@ from railwright.planner.stages import VRFS
 from railwright.topology.cabling import PortId, in_order
 from railwright.topology.claims import Claim
 
-DENIED = Refused(
+DENIED = Waiting(
     Reason.READ_DENIED,
-    "it will not show its router interfaces, which moving a port between VRFs needs; "
-    "let the login read STATE_DB, APPL_DB, COUNTERS_DB and ASIC_DB",
+    "it has not shown its router interfaces, which moving a port between VRFs needs; "
+    "if that lasts, let the login read STATE_DB, APPL_DB, COUNTERS_DB and ASIC_DB",
 )
 
 
