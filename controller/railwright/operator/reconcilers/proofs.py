@@ -19,6 +19,7 @@ from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.metrics import Reading
 from railwright.planner.model import Condition, Ready, Refused, Waiting
 from railwright.planner.planner import Planner
+from railwright.topology.addresses import AddressSet
 from railwright.topology.cabling import PortId
 from railwright.topology.changes import Changes
 from railwright.topology.owners import NO_OWNER
@@ -27,6 +28,7 @@ from railwright.verify.findings import Finding, taken_on_trust
 from railwright.verify.isolation.owners import Allocations, owners_of
 from railwright.verify.isolation.places import read_places
 from railwright.verify.isolation.switch import CheckedSwitch
+from railwright.verify.isolation.vrf_ports import UNREAD
 from railwright.verify.model.declared import declared_by
 from railwright.verify.model.interfaces import InterfaceMap
 from railwright.verify.model.treatment import QosReader
@@ -72,8 +74,12 @@ class Proofs:
         self._found: dict[str, list[Finding]] = {}
         self._with_former: set[str] = set()
         """Leaves with addresses in a former prefix, which affect other leaves' permit rules."""
-        self._strays: dict[str, set[tuple[str, str]]] = {}
-        """The leaves with ports outside their declared VRF, with those ports' owners and VRFs."""
+        self._strays: set[tuple[str, str, str]] = set()
+        """The leaf, owner and VRF of ports that keep an earlier form of isolation."""
+        self._undeclared: dict[str, str] = {}
+        """The owner of each VRF that has such ports, and is no Tenant's."""
+        self._exposed: dict[str, AddressSet] = {}
+        """The shared prefixes that such ports use outside any VRF, by owner."""
         self._links: dict[str, SwitchLinks] = {}
         self._qos = QosReader(planner.topology.fabric.spec.classes)
         self._across: dict[str, list[Finding]] | None = None
@@ -124,8 +130,7 @@ class Proofs:
                 return None  # The result is near, and each status that is written is costly.
             message = "its links are checked once every switch has been read"
             return Waiting(Reason.SWITCH_UNREAD, message)
-        vrfs = {vrf for own in self._strays.values() for _, vrf in own if vrf}
-        vrfs.update(vrf.name for vrf in self._topology.vrfs.values())
+        vrfs = {*self._undeclared, *(vrf.name for vrf in self._topology.vrfs.values())}
         if trusted := [*taken_on_trust(self._topology, vrfs)]:
             message = f"`railwright verify` finds no problem on it, but {'; '.join(trusted)}"
             return Ready(Reason.PARTLY_PROVED, message)
@@ -163,7 +168,7 @@ class Proofs:
             self.on_bypasses()
 
     async def _check_switches(self, due: list[str]) -> None:
-        context = {*self._with_former, *self._strays}
+        context = {*self._with_former, *(leaf for leaf, _, _ in self._strays)}
         snapshot = _Snapshot(self._planner, {*due, *context})
         topology, changing = snapshot.topology, await self._changing(due)
         now = monotonic()
@@ -188,25 +193,22 @@ class Proofs:
                 self.touched(names[done:])
                 return
             (self._unsettled.add if name in changing else self._unsettled.discard)(name)
-            passing = _DURING_HANDOVER if name in changing else ()
-            self._found[name] = [finding for finding in found if finding.kind not in passing]
+            self._found[name] = [f for f in found if name not in changing or not _is_passing(f)]
             self._is_across_due |= self._links.get(name) != links
             self._links[name] = links
 
     def _follow_strays(self, allocations: Allocations) -> None:
-        """Has the switches checked again whose results depend on ports that have changed VRF."""
-        owners, before, self._strays = allocations.owners, self._strays, {}
-        for port, vrf in allocations.placement.vrfs.strays.items():
-            self._strays.setdefault(port.switch, set()).add((owners[port], vrf))
-        was, now = (
-            {(n, *p) for n, own in each.items() for p in own} for each in (before, self._strays)
-        )
-        changed = {pair[1:] for pair in was} ^ {pair[1:] for pair in now}
-        shared = self._topology.overlapping_owners
-        declared = {vrf.name for vrf in self._topology.vrfs.values()}
-        if any(vrf not in declared if vrf else owner in shared for owner, vrf in changed):
+        """Has the switches checked again whose results depend on ports that keep an old VRF."""
+        owners, placement = allocations.owners, allocations.placement
+        strays = {(port.switch, owners[port], vrf) for port, vrf in placement.vrfs.strays.items()}
+        moved, self._strays = {owner for _, owner, _ in strays ^ self._strays}, strays
+        undeclared = {vrf: placement.vrfs.holders[vrf] for vrf in placement.vrfs.undeclared}
+        shared = placement.vrfs.stray_owners & self._topology.overlapping_owners
+        exposed = {owner: own for owner in shared if (own := placement.by_address.get(owner))}
+        if (undeclared, exposed) != (self._undeclared, self._exposed):
+            self._undeclared, self._exposed = undeclared, exposed
             self.touched(self._planner.views)
-        elif moved := {owner for _, owner, _ in was ^ now}:
+        elif moved:
             self.touched({port.switch for port, owner in owners.items() if owner in moved})
 
     async def _changing(self, names: list[str]) -> set[str]:
@@ -278,7 +280,7 @@ class _Snapshot:
                 view.config,
                 dict(view.isolation.status),
                 view.neighbours,
-                None,
+                view.vrfs.reported or UNREAD,
             )
             for name, view in views.items()
         }
@@ -304,6 +306,11 @@ class _Snapshot:
             places[name] = read_places(topology, owners, name, config, interfaces, neighbours or ())
             yield None
         yield Allocations(topology, owners, places, self._claims)
+
+
+def _is_passing(finding: Finding) -> bool:
+    is_moving = finding.kind == "NotRouted" and finding.cause.startswith("VRF|")
+    return finding.kind in _DURING_HANDOVER or is_moving
 
 
 def _addresses_differ(before: Topology, after: Topology) -> bool:

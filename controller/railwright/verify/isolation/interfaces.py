@@ -145,7 +145,7 @@ def _learned_neighbours(switch: CheckedSwitch) -> Iterator[Finding]:
 
 def _is_own_link(switch: CheckedSwitch, interface: str, span: Span) -> bool:
     ports = (switch.links.get(name) for name in switch.ports_behind(interface))
-    if "." in interface or interface in switch.members:  # It may have a subnet of its own.
+    if switch.interfaces.vrf_of(interface) not in switch.underlay:  # Its addresses are its own.
         return any(ports)
     return any(span.overlaps(subnet(a)) for port in ports if port for a in port.addresses)
 

@@ -6,7 +6,6 @@ from railwright.configdb.config import OURS
 from railwright.topology.addresses import AddressSet
 from railwright.topology.cabling import PortId
 from railwright.verify.findings import Finding
-from railwright.verify.isolation.places import declared_vrf
 from railwright.verify.isolation.switch import CheckedSwitch
 from railwright.verify.isolation.vrf_members import MOVE
 from railwright.verify.model.acl import AclRule
@@ -24,6 +23,7 @@ _REMEDIES = {
     "TunnelOpen": "run `railwright apply`, which puts guards above the permits",
     "WrongVrf": MOVE,
 }
+_REWRITE = "run `railwright apply`, which restores Railwright's rules, or narrow the site's own"
 _SOLICITS = "solicit from another's IPv6 address, which the switch then routes to its port"
 _EXAMPLES = addresses("192.0.2.0/24", "2001:db8::/32")
 """Documentation prefixes, which make a clearer example than the lowest address."""
@@ -37,8 +37,9 @@ class Leaks:
     def explain(self, ports: list[PortId], leaked: Packets) -> Iterator[Finding]:
         """Yields a finding per cause. The ports share rules, so only the first is examined."""
         names = tuple(port.name for port in ports)
+        usual = _REWRITE if self._switch.vrf_at(ports[0]) else ""
         for kind, message, cause in self._causes(ports[0], leaked):
-            yield Finding(kind, ports[0].switch, names, message, cause, _REMEDIES.get(kind, ""))
+            yield Finding(kind, ports[0].switch, names, message, cause, _REMEDIES.get(kind, usual))
 
     def solicitation(self, ports: list[PortId], forged: Packets) -> Finding:
         """Explains solicitations whose destination is permitted but whose source is forged."""
@@ -86,8 +87,8 @@ class Leaks:
             what = f"lets {self.label(port)} send to {plain.destinations.prefixes()[0]}"
             message = f"{rule.name} {what} from another's address, which the service then answers"
             return "ForgedSource", message, rule.name
-        vrf = "" if self._switch.vrf_at(port) else declared_vrf(self._topology, owner or "")
-        if vrf and rule.ignores_headers and not rule.destinations - self._topology.protected:
+        vrf = "" if self._switch.vrf_at(port) else self._topology.vrf_of(owner or "")
+        if vrf and rule.destinations.spans in ((p,) for p in self._topology.protected.prefixes()):
             why = f"it is not in {vrf}, on which {rule.name} relies"
             return "WrongVrf", f"{why}, so {self._example(port, plain)}", "VRF|default"
         message = f"over-wide permit {rule.name}: {self._example(port, plain)}"

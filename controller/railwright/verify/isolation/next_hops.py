@@ -34,6 +34,18 @@ def check_next_hops(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
             remedy = f"apply the static configuration, or enable the interface's {LINK_LOCAL}"
             ports = sorted(switch.ports_behind(interface))
             yield switch.finding("Unreachable", LINK_LOCAL, message, remedy, *ports)
+    yield from _in_vrfs(switch) if switch.is_managed and switch.vrf_link_subnets else ()
+
+
+def _in_vrfs(switch: CheckedSwitch) -> Iterator[Finding]:
+    """Checks the sessions of VRF-lite, whose sub-interfaces take no link-local neighbour."""
+    for vrf, peer in (key.partition("|")[::2] for key in switch.table("BGP_NEIGHBOR")):
+        span = span_in(peer) if ":" in peer and switch.holder_of(vrf) else None
+        family = family_of(switch.config, peer, "ipv6_unicast", vrf) if span else {}
+        if span and span in switch.vrf_link_subnets and not _prefers_global(switch, family):
+            message = f"IPv6 routes of {vrf} have link-local next hops, and never reach the ASIC"
+            remedy = "apply the static configuration, whose route map prefers global next hops"
+            yield switch.finding("Unreachable", f"VRF|{vrf}", message, remedy)
 
 
 def _ipv6_sessions(switch: CheckedSwitch) -> Iterator[tuple[str, str]]:
@@ -42,7 +54,8 @@ def _ipv6_sessions(switch: CheckedSwitch) -> Iterator[tuple[str, str]]:
     by_address = {span: peer for peer in peers if ":" in peer and (span := span_in(peer))}
     on_links = {span: peer for span, peer in by_address.items() if span in switch.link_subnets}
     for interface in switch.routed.keys() | peers:
-        if not switch.ports_behind(interface).isdisjoint(switch.links):
+        is_shared = switch.interfaces.vrf_of(interface) in switch.underlay
+        if is_shared and not switch.ports_behind(interface).isdisjoint(switch.links):
             own = [span for span in switch.routed.get(interface, ()) if span.version == 6]
             near = (peer for at, peer in on_links.items() if any(map(at.overlaps, own)))
             yield from ((interface, peer) for peer in {*near, *peers & {interface}})

@@ -10,7 +10,7 @@ from railwright.topology.cabling import PortId
 from railwright.topology.claims import Claim
 from railwright.topology.topology import Group, Topology
 from railwright.verify.isolation.placement import Placement
-from railwright.verify.isolation.places import Places, declared_vrf
+from railwright.verify.isolation.places import Places
 from railwright.verify.model.declared import declared_by
 from railwright.verify.model.packets import Packets, sent_from, sent_to
 from railwright.verify.model.traffic import FIRST_HOP, JOB
@@ -32,7 +32,11 @@ class Allocation:
         self._declared, self._protected = declared_by(topology), topology.protected
         self._subnets = near = topology.addresses_of(ports)
         self.prefixes = self._sources = placement.open_to(owner)
-        if vrf and topology.fabric.spec.underlay == "Managed":
+        if not vrf and owner in topology.overlapping_owners:
+            self.prefixes = self._sources = self.prefixes & placement.by_address.get(
+                owner, AddressSet()
+            )
+        elif vrf and topology.fabric.spec.underlay == "Managed":
             self._sources = placement.answerable(owner, ports)
         if owner in placement.vrfs.stray_owners:
             ports = [port for port in ports if placement.vrfs.vrf_of(port) == vrf]
@@ -90,7 +94,7 @@ class Allocations:
 
     def compute_all(self) -> None:
         for owner in self._ports:
-            self.of(owner, declared_vrf(self._topology, owner))
+            self.of(owner, self._topology.vrf_of(owner))
 
 
 def owners_of(

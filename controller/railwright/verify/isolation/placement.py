@@ -1,7 +1,7 @@
 """Joins the switches' `Places`, and checks where tenant-prefix addresses are really routed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from railwright.common.grouping import multimap
@@ -13,6 +13,7 @@ from railwright.verify.findings import Finding
 from railwright.verify.isolation.places import Places, at_offset
 from railwright.verify.isolation.vrf_members import VrfMembers
 from railwright.verify.model.declared import declared_by
+from railwright.verify.model.interfaces import table_of
 
 
 class Placement:
@@ -106,16 +107,31 @@ class Placement:
     def reached_at(self, port: PortId) -> set[Span]:
         """Returns the subnets at which the port must be reachable."""
         topology = self._topology
-        prefixes = topology.prefixes.get(self._owners[port], ())
+        prefixes = self._prefixes_of(port)
         subnets = host.subnets if (host := topology.hosts.get(port)) else ()
         own = {s for s in subnets if all(s.version != p.version for p in prefixes)}
         return own | at_offset(topology, port, prefixes) | self._kept(port)
 
+    def _prefixes_of(self, port: PortId) -> Collection[Span]:
+        """Returns the declared prefixes in which a port is to have an address.
+
+        A port that has yet to move gains none, and only a VRF can hold a shared one.
+        """
+        topology, owner = self._topology, self._owners.get(port, "")
+        prefixes = topology.prefixes.get(owner, ())
+        if port in self.vrfs.strays:
+            routed = {*self._switches[port.switch].routed.get(port.name, ())}
+            return [prefix for prefix in prefixes if at_offset(topology, port, [prefix]) & routed]
+        return (
+            () if owner in topology.overlapping_owners and not topology.vrf_of(owner) else prefixes
+        )
+
     def served_at(self, port: PortId) -> set[Span]:
         """Returns the subnets from which a port in a VRF must be able to use its services."""
         topology, sizes = self._topology, declared_by(self._topology).distinct_offsets
-        prefixes = topology.prefixes.get(self._owners[port], ())
-        large = [prefix for prefix in prefixes if prefix.size >= sizes(prefix.version)]
+        large = [
+            prefix for prefix in self._prefixes_of(port) if prefix.size >= sizes(prefix.version)
+        ]
         return {*topology.hosts[port].subnets} | at_offset(topology, port, large)
 
     def answerable(self, owner: str, ports: Iterable[PortId]) -> AddressSet:
@@ -137,16 +153,25 @@ class Placement:
 
     @cached_property
     def by_address(self) -> dict[str, AddressSet]:
-        """The prefixes of the owners that have a port in no VRF, which may send to all of them."""
+        """The prefixes to which each owner's ports in no VRF may send."""
         outside = {owner for port, owner in self._owners.items() if not self.vrfs.vrf_of(port)}
-        return {owner: own for owner, own in self._prefixes.items() if owner in outside}
+        shared = self._topology.overlapping_owners
+        kept = {owner: {*self.former.get(owner, ())} for owner in outside & shared}
+        for port in (port for port, vrf in self.vrfs.strays.items() if not vrf):
+            kept.get(self._owners[port], set()).update(self._prefixes_of(port))
+        own = {owner: self._prefixes[owner] for owner in (outside - shared) & self._prefixes.keys()}
+        return own | {owner: AddressSet.of(spans) for owner, spans in kept.items()}
 
     def all_reached_at(
-        self, owner: str, ports: Iterable[PortId], subnets: Mapping[Group, AddressSet]
+        self, owner: str, ports: Collection[PortId], subnets: Mapping[Group, AddressSet]
     ) -> dict[Group, AddressSet]:
         """Joins `reached_at` for an owner's ports, moving whole runs of their `subnets` at once."""
-        prefixes = self._topology.prefixes.get(owner, ())
         spans: dict[Group, list[Span]] = {group: [] for group in subnets}
+        if owner in self.vrfs.stray_owners:
+            for port in ports:
+                spans[self._topology.hosts[port].group] += self.reached_at(port)
+            return {group: AddressSet.of(own) for group, own in spans.items()}
+        prefixes = self._prefixes_of(next(iter(ports))) if ports else ()
         for group, own in subnets.items():
             for run in own.prefixes():
                 homes = [prefix for prefix in prefixes if prefix.version == run.version]
@@ -202,9 +227,10 @@ class Placement:
     def _check_port(self, port: PortId, places: Places) -> Iterator[Finding]:
         topology, switch, owner = self._topology, port.switch, self._owners.get(port, "")
         routed = {*places.routed.get(port.name, ())}
-        for span in at_offset(topology, port, topology.prefixes.get(owner, ())) - routed:
-            message = f"INTERFACE does not route {span} here, its place in the prefix of {owner}"
-            yield Finding("AddressMismatch", switch, (port.name,), message, "INTERFACE")
+        for span in at_offset(topology, port, self._prefixes_of(port)) - routed:
+            table = table_of(topology.ports[port].routed_by)
+            message = f"{table} does not route {span} here, its place in the prefix of {owner}"
+            yield Finding("AddressMismatch", switch, (port.name,), message, table)
         own = self._prefixes.get(owner, ())
         reached = routed.union(places.neighbours.get(port.name, ()))
         for span in sorted(s for s in reached if s not in own):

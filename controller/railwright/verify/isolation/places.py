@@ -23,7 +23,7 @@ class Places(NamedTuple):
     former: set[tuple[str, Span]]
     """Prefixes that an owner no longer declares, in which its ports still have addresses."""
     strays: dict[str, str]
-    """The owned host ports that are not in the declared VRF, with the one they are in or ""."""
+    """The owned host ports that keep an earlier form of isolation, each with its VRF or ""."""
 
 
 def read_places(
@@ -68,11 +68,12 @@ def read_places(
         current = AddressSet.of(topology.prefixes.get(owners[port], ()))
         kept = (s for s in unexplained[port] if _may_be_kept(topology, port, s))
         former |= {(owners[port], span) for span in kept if span not in current}
-    strays = {
-        name: vrfs.get(name, "")
-        for name, port in (hosts.items() if vrfs or topology.vrfs else ())
-        if port in owners and vrfs.get(name, "") != declared_vrf(topology, owners[port])
-    }
+    strays = {}
+    for name, port in hosts.items() if vrfs or topology.vrfs or topology.overlapping_owners else ():
+        if owner := owners.get(port):
+            vrf, is_shared = vrfs.get(name, ""), owner in topology.overlapping_owners
+            if vrf != topology.vrf_of(owner) or (is_shared and not vrf and name in routed):
+                strays[name] = vrf
     return Places(routed, {name: spans for name, spans in learned.items() if spans}, former, strays)
 
 
@@ -81,10 +82,6 @@ def _may_be_kept(topology: Topology, port: PortId, span: Span) -> bool:
     return (
         is_alike and span in topology.protected and not declared_by(topology).subnets.overlaps(span)
     )
-
-
-def declared_vrf(topology: Topology, owner: str) -> str:
-    return topology.vrfs[owner].name if owner in topology.vrfs else ""
 
 
 def at_offset(topology: Topology, port: PortId, prefixes: Iterable[Span]) -> set[Span]:

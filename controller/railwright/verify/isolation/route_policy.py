@@ -17,6 +17,7 @@ from railwright.verify.isolation.switch import CheckedSwitch, span_in
 _ROUTE_MAPS = ("route_map_in", "route_map_out", "route_map", "route_download_filter")
 _FILTERS = ("prefix_list_in", "prefix_list_out", "max_prefix_limit")
 _ORIGINS = ("BGP_GLOBALS_AF_NETWORK", "BGP_GLOBALS_AF_AGGREGATE_ADDR", "BGP_AGGREGATE_ADDRESS")
+_REDISTRIBUTE = "apply the static configuration, which redistributes connected routes"
 _UNSEEN = "FRR's own files hold its routing, and are trusted not to misroute any address"
 
 
@@ -63,19 +64,25 @@ def _unadvertised(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
     for version in sorted(used - carried) if carried else ():
         family = f"IPv{version}"
         yield switch.caveat(f"no link has an {family} address, so {family} stays on the leaf")
+    for name, vrf in switch.host_vrfs.items():
+        for version in {span.version for span in switch.subnets_of(name)} & carried:
+            if f"{vrf}|connected|bgp|ipv{version}" not in switch.table("ROUTE_REDISTRIBUTE"):
+                message = f"BGP does not advertise the IPv{version} hosts of {vrf} to other leaves"
+                yield switch.finding("Unreachable", f"VRF|{vrf}", message, _REDISTRIBUTE, name)
     keys = {v: f"default|connected|bgp|ipv{v}" for v in carried}
     lacking = {v for v, key in keys.items() if key not in switch.table("ROUTE_REDISTRIBUTE")}
     networks = {span_in(key.rpartition("|")[2]) for key in switch.table("BGP_GLOBALS_AF_NETWORK")}
     is_leaf = switch.topology.switches[switch.name].spec.role == "Leaf"
     if not lacking or (is_leaf and min(carried) in lacking and not networks):
         return
-    for name in switch.ports.keys() - switch.links.keys():
+    for name in switch.ports.keys() - switch.links.keys() - switch.host_vrfs.keys():
         for span in {*switch.subnets_of(name)} - networks:
             is_needed = name in switch.hosts or span in switch.declared.attached
             if span.version in lacking and is_needed:
                 message = f"BGP does not advertise {span}, so no other leaf reaches it"
-                remedy = "apply the static configuration, which redistributes connected routes"
-                yield switch.finding("Unreachable", "ROUTE_REDISTRIBUTE", message, remedy, name)
+                yield switch.finding(
+                    "Unreachable", "ROUTE_REDISTRIBUTE", message, _REDISTRIBUTE, name
+                )
 
 
 def _filters(switch: CheckedSwitch) -> Iterator[tuple[str, str]]:

@@ -50,12 +50,14 @@ class CheckedSwitch:
 
     @cached_property
     def link_subnets(self) -> AddressSet:
-        """The links' declared subnets, and those of their sub-interfaces and VLANs."""
-        spans = [subnet(a) for port in self.links.values() for a in port.addresses]
-        on_link = self.interfaces.on_link
-        for link in on_link.keys() & {port.link for port in self.links.values()} if on_link else ():
-            spans += (span for name in on_link[link] for span in self.routed.get(name, ()))
-        return AddressSet.of(spans)
+        return AddressSet.of([subnet(a) for port in self.links.values() for a in port.addresses])
+
+    @cached_property
+    def vrf_link_subnets(self) -> AddressSet:
+        """The subnets of the interfaces that carry VRFs over the links."""
+        names = (name for name, vrf in self.interfaces.vrfs.items() if vrf not in self.underlay)
+        on_links = (name for name in names if not self.ports_behind(name).isdisjoint(self.links))
+        return AddressSet.of({span for name in on_links for span in self.routed[name]})
 
     @cached_property
     def rules(self) -> dict[str, dict[str, str]]:

@@ -8,11 +8,12 @@ VRFs of one name count as one on all switches: `vrf_links.py` reports any other 
 from collections.abc import Iterable, Iterator, Mapping
 
 from railwright.common.grouping import multimap
+from railwright.common.text import counted
 from railwright.topology.cabling import PortId, in_order
 from railwright.topology.claims import Claim
 from railwright.topology.topology import Topology
 from railwright.verify.findings import Finding
-from railwright.verify.isolation.places import Places, declared_vrf
+from railwright.verify.isolation.places import Places
 
 MOVE = "run `railwright apply`, which moves a port by removing its interface and adding it again"
 
@@ -31,7 +32,7 @@ class VrfMembers:
             for switch, places in switches.items()
             for name, vrf in places.strays.items()
         }
-        """The owned ports that are not in the declared VRF, with the one that they are in or ""."""
+        """The owned ports that keep an earlier form of isolation, each with its VRF or ""."""
         self.stray_owners = {owners[port] for port in self.strays}
         self.holders = {vrf.name: owner for owner, vrf in topology.vrfs.items()}
         """The owner of each tenant's VRF. One that no Tenant declares is its first port's."""
@@ -39,6 +40,7 @@ class VrfMembers:
         for port in in_order(port for port, vrf in self.strays.items() if vrf):
             if (vrf := self.strays[port]) not in self.holders:
                 self.holders[vrf], self.undeclared[vrf] = owners[port], port
+        claims = claims if self.strays else ()
         jobs = (c for c in claims if c.owner in self.stray_owners and not c.standing)
         self._split = multimap((f.switch, f) for job in jobs for f in self._split_ports(job))
 
@@ -46,7 +48,7 @@ class VrfMembers:
         """Returns the tenant VRF of a host port, or "" if it is isolated by address."""
         if port in self.strays:
             return self.strays[port]
-        return declared_vrf(self._topology, self._owners.get(port, ""))
+        return self._topology.vrf_of(self._owners.get(port, ""))
 
     def split_jobs(self, switch: str) -> list[Finding]:
         return self._split.get(switch, [])
@@ -55,7 +57,7 @@ class VrfMembers:
         """Reports the ports that are not in the VRF that has most of their job."""
         ports = in_order(port for port in job.ports if self._owners.get(port) == job.owner)
         by_vrf = multimap((self.vrf_of(port), port) for port in ports)
-        declared = declared_vrf(self._topology, job.owner)
+        declared = self._topology.vrf_of(job.owner)
         main = declared if declared in by_vrf else max(by_vrf, default="")
         for vrf in by_vrf.keys() - {main}:
             if self.holders.get(vrf, job.owner) == job.owner:  # Or else it is reported as a leak.
@@ -67,9 +69,10 @@ class VrfMembers:
         """Names the owners whose ports keep another form of isolation than the declared one."""
         kept = multimap(((self._owners[port], vrf), port) for port, vrf in self.strays.items())
         for (owner, vrf), ports in sorted(kept.items()):
-            how = f"in {vrf}" if vrf else "isolated by address"
-            others = f"any port of {owner} in {_named(declared_vrf(self._topology, owner))}"
-            yield f"{owner} has {len(ports):,} of its ports still {how}, apart from {others}"
+            if vrf != (declared := self._topology.vrf_of(owner)):
+                how = f"in {vrf}" if vrf else "isolated by address"
+                others = f"any that it has in {_named(declared)}"
+                yield f"{owner} keeps {counted(len(ports), 'port')} {how}, apart from {others}"
 
 
 def wrong_vrf(topology: Topology, port: PortId, vrf: str, message: str) -> Finding:

@@ -21,10 +21,10 @@ _REBIND = (
 
 
 def check_vrf_ports(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
-    yield from switch.allocations.placement.vrfs.split_jobs(switch.name)
     if switch.interfaces.vrfs:
         yield from _hosts(switch)
         yield from _external_peers(switch)
+    yield from switch.allocations.placement.vrfs.split_jobs(switch.name)
     if switch.state and (switch.interfaces.vrfs or any(switch.state.vrfs.values())):
         if switch.state is not UNREAD:
             yield from _applied(switch, switch.state)
@@ -78,7 +78,7 @@ def _applied(switch: CheckedSwitch, state: Interfaces) -> Iterator[Finding]:
             continue
         wanted = interfaces.vrf_of(name) if interfaces.entry(name) is not None else "no VRF"
         found = (state.vrfs[name] or DEFAULT_VRF) if name in state.vrfs else "no VRF"
-        if wanted != found:
+        if wanted != found and (wanted, found) != (DEFAULT_VRF, "no VRF"):
             message = f"CONFIG_DB has {name} in {wanted}, but STATE_DB has it in {found}"
         elif state.routers is None or (name not in state.routers and wanted == DEFAULT_VRF):
             continue

@@ -123,10 +123,14 @@ def check_service_routes(switch: CheckedSwitch) -> Iterator[Finding]:
         return
     routes = [route for route in switch.static_routes if route.next_vrfs - {route.vrf}]
     by_vrfs = multimap(((r.vrf, into), r.prefix) for r in routes for into in r.next_vrfs)
+    attached = (a for port in switch.ports.values() if port.peer.external for a in port.addresses)
+    vacant = AddressSet.union(
+        AddressSet((subnet(a),)) - _neighbours(a, subnet(a)) for a in attached
+    )
     for vrf, names in multimap((vrf, name) for name, vrf in switch.host_vrfs.items()).items():
         owner, back = switch.holder_of(vrf), by_vrfs.get((DEFAULT_VRF, vrf), [])
         services = switch.topology.services_of(owner) if owner else AddressSet()
-        unleaked = services - AddressSet.of(by_vrfs.get((vrf, DEFAULT_VRF), ()))
+        unleaked = services - AddressSet.of(by_vrfs.get((vrf, DEFAULT_VRF), ())) - vacant
         returned = AddressSet.of(back)
         advertised = AddressSet.of(p for p in back if _is_advertised(switch, p))
         versions = {span.version for span in services.spans}
@@ -159,7 +163,12 @@ def _hosts_of(switch: CheckedSwitch, port: PortId, versions: set[int]) -> Iterat
     """Yields the addresses that a port's hosts can have, in the subnets that services answer."""
     served = switch.allocations.placement.served_at(port)
     for address in switch.hosts[port.name].addresses:
-        own, gateway = subnet(address), subnet(host_part(address))
-        for span in sorted(s for s in served if s.version == own.version and s.version in versions):
-            usable = Span(span.first + 1, span.last - 1) if span.size > 2 else span
-            yield from (AddressSet((usable,)) - AddressSet((gateway.moved_into(span),))).spans
+        if (version := subnet(address).version) in versions:
+            for span in sorted(span for span in served if span.version == version):
+                yield from _neighbours(address, span).spans
+
+
+def _neighbours(address: str, span: Span) -> AddressSet:
+    """Returns the addresses that others can have in `span`, if the switch's is moved into it."""
+    usable = Span(span.first + 1, span.last - 1) if span.size > 2 else span
+    return AddressSet((usable,)) - AddressSet((subnet(host_part(address)).moved_into(span),))

@@ -4,7 +4,7 @@ Under an External underlay only the first is checked, and only as far as CONFIG_
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from railwright.common.grouping import multimap
@@ -14,7 +14,7 @@ from railwright.verify.findings import Finding, Report
 from railwright.verify.model.bgp import Policy, Session
 from railwright.verify.transport.network import Network
 from railwright.verify.transport.switch_links import LinkEnd, SwitchLinks
-from railwright.verify.transport.switch_vrfs import Router, Tagged
+from railwright.verify.transport.switch_vrfs import Router, SwitchVrfs, Tagged
 
 _NO_ROUTER = Router(None, Policy(), False)
 _NO_SESSION = Session("has no BGP session with {address}")
@@ -30,8 +30,20 @@ def check_joins(network: Network, report: Report) -> None:
             for message, like in _mismatches(network, port, far):
                 finding = Finding("VrfMismatch", port.switch, (port.name,), message, "", remedy)
                 report.add(finding, like=like)
-    for finding in _of_vnis(network):
+    read = {name: switch.vrfs for name, switch in network.switches.items() if switch.vrfs}
+    for finding in (*_of_vnis(network, read), *_of_leaks(read)):
         report.add(finding)
+
+
+def _of_leaks(read: Mapping[str, SwitchVrfs]) -> Iterator[Finding]:
+    """Reports routes to services whose next hop is an address that no other switch advertises."""
+    origins = multimap((prefix, name) for name, own in read.items() for prefix in own.originates)
+    for name, own in read.items():
+        for hop in sorted(own.leaks_by):
+            if all(origins.get(prefix, [name]) == [name] for prefix in hop.supernets()):
+                message = f"its routes to services lead to {hop}, which no other switch advertises"
+                remedy = "apply the static configuration to every switch"
+                yield Finding("ServiceCut", name, (), message, "STATIC_ROUTE", remedy)
 
 
 def _tags(network: Network, port: PortId) -> dict[int, Tagged]:
@@ -58,9 +70,8 @@ def _mismatches(network: Network, port: PortId, far: PortId) -> Iterator[tuple[s
             yield from [(message, (end.vrf, tag, its))] * is_odd
 
 
-def _of_vnis(network: Network) -> Iterator[Finding]:
+def _of_vnis(network: Network, read: Mapping[str, SwitchVrfs]) -> Iterator[Finding]:
     """Reports, for each VNI and each VRF, the switches that differ from most."""
-    read = {name: switch.vrfs for name, switch in network.switches.items() if switch.vrfs}
     users = multimap((pair, name) for name, vrfs in read.items() for pair in vrfs.vnis.items())
     of_vni: dict[str, str] = {}
     of_vrf: dict[str, str] = {}
@@ -96,14 +107,17 @@ def carriers(network: Network) -> Iterator[Network | None]:
         for link in network.links
         for port in ((link.near, link.far) if link.settings else ())
     }
+    usual = _routing_inputs(network)
     for vrf in sorted(names):
         views = {name: _as_seen_in(network, name, vrf, ends) for name in switches}
         carrier = Network(topology, views, vrf)
-        yield carrier if _routing_inputs(carrier) != _routing_inputs(network) else None
+        yield carrier if _routing_inputs(carrier) != usual else None
 
 
 def _routing_inputs(network: Network) -> object:
-    routers = [(node.asn, node.policy) for node in network.nodes if node.links]
+    """Routes depend on which switches share an AS, and not on its number."""
+    first: dict[int | None, str] = {None: ""}
+    routers = [(first.setdefault(n.asn, n.name), n.policy) for n in network.nodes if n.links]
     leaves = (
         network.switches[name]
         for name in sorted(network.topology.host_leaves & network.switches.keys())
@@ -139,7 +153,6 @@ def _end_in_vrf(
     """A fault that is only the far end's is left for that end to report."""
     (tag, own), (its_tag, other) = ours, theirs or ours
     why = own.why_down or (f"tags it with {tag}, not {its_tag}" if tag != its_tag else "")
-    why = why or ("" if own.peerings else f"has no address on {own.name}")
     by_subnet = {subnet(peering.address): peering for peering in own.peerings}
     sessions, peers = [], []
     for address in (peering.address for peering in other.peerings) if theirs else ():
