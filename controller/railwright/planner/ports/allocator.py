@@ -57,9 +57,10 @@ class PortAllocator(PortAllocation):
         ports |= self.lldp.update_topology(topology, changes, switches)
         for name in switches:
             ports |= self._update_known(name)
-        # The edit may have closed a leaf, or changed what fits on it.
-        for key in {key for name in switches for key in self.keys_on[name]}:
-            claim = self.claims[key]
+        # The edit may have closed a leaf, or changed what fits on it. Each of an owner's claims
+        # needs rules on all its leaves.
+        owners = {self.claims[key].owner for name in switches for key in self.keys_on[name]}
+        for claim in (claim for claim in self.claims.values() if claim.owner in owners):
             for port in claim.ports:
                 if not self.holds(claim.owner, port):
                     self._admitted.put(port, None)
