@@ -6,7 +6,6 @@ whatever waited goes out together.
 
 import asyncio
 import math
-import random
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
@@ -25,9 +24,10 @@ from railwright.executor.exchange_lock import ExchangeLock
 from railwright.executor.history import HistoryRecord
 from railwright.executor.managing_switch import SameSwitch
 from railwright.executor.neighbours import NeighbourClearer
+from railwright.executor.read_schedule import ReadSchedule
 from railwright.executor.reading import Expected, read_switch
 from railwright.executor.records import Records
-from railwright.executor.shared import Shared, read_cost
+from railwright.executor.shared import Shared
 from railwright.isolation.backends import BACKEND
 from railwright.planner.model import Change, SavedState, Unknown
 from railwright.planner.ports import stale_neighbours
@@ -63,14 +63,13 @@ class Writer:
         # How the last Set ended, kept until a read succeeds and the Planner can be told.
         self._may_land, self._error = inherited, ""
         self._has_sent = inherited
-        self._read_at, self._retry_at, self._held_until = 0.0, math.inf, math.inf
-        self._facts_at = 0.0
+        self._retry_at = self._held_until = math.inf
+        self._reads = ReadSchedule(switch, shared)
         self._clearer = NeighbourClearer(
             self._view.addresses, self._clear_neighbour, shared.timing.reread
         )
         self._has_just_read = self._must_read = self._may_be_starting = False
-        self._failed_reads = self._failed_sets = 0
-        self._programming_since: float | None = None
+        self._failed_sets = 0
         self._job_tables = frozenset[str]()
         """The tables that confirm the last Set, if that was a job's and all has gone to plan."""
 
@@ -94,28 +93,16 @@ class Writer:
                 await self.read()
             elif change := self._due():
                 await self._write(change)
-            elif monotonic() >= self._read_at:
-                if seconds := self._seconds_to_put_off_read():
-                    self._read_at = monotonic() + seconds
-                else:
+            elif self._reads.is_due:
+                if not self._reads.put_off():
                     await self.read(whole=False)
             elif neighbours := self._neighbours_to_clear():
                 if await self._clearer.clear_first(neighbours):
-                    self._programming_since = None
+                    self._reads.restart_polling()
                     await self.read()
                     self._shared.emit(Read(self.switch, self._view.read_error, changed=True))
             else:
                 await self._wait_for_work()
-
-    def _seconds_to_put_off_read(self) -> float:
-        """A routine read joins no queue, since the switch could send no job's Set meanwhile."""
-        shared, pause = self._shared, random.uniform(1, 3)
-        if not (self._read_at >= self._facts_at > 0 and self._programming_since is None):
-            return 0
-        if shared.priority.seconds_to_defer(self._facts_at):
-            return pause
-        wait = shared.routine_reads.when(self.switch, read_cost(shared.planner.topology))
-        return wait or (pause if shared.reads.locked() or shared.turn.locked() else 0)
 
     def _neighbours_to_clear(self) -> list[str]:
         planner = self._shared.planner
@@ -151,17 +138,13 @@ class Writer:
         await self.records.catch_up()
         if self._woken.is_set():
             return
-        if self._programming_since is None and self._is_awaited():
-            self._poll()
-        timing, since = self._shared.timing, self._programming_since
-        rereading = 0 < self._failed_reads < timing.attempts
-        polling = since is not None and monotonic() - since < timing.programming
+        if not self._reads.is_polling and self._is_awaited():
+            self._reads.poll()
         next_write = min(self._retry_at, self._held_until)
-        reading = rereading or (polling and not self._failed_reads)
-        self.is_idle = not reading and next_write == math.inf
+        self.is_idle = not self._reads.is_hopeful and next_write == math.inf
         self._shared.on_idle()
         with suppress(TimeoutError):
-            wake_at = min(self._read_at, next_write, self.records.history_due)
+            wake_at = min(self._reads.next_at, next_write, self.records.history_due)
             async with asyncio.timeout(wake_at - monotonic()):
                 await self._woken.wait()
 
@@ -218,21 +201,20 @@ class Writer:
         problem = f"{why}, so it may have restarted; it is read as soon as it answers"
         self._lock.abort(problem)
         self._forget(Unknown(problem, is_anothers=self._view.is_anothers))
-        self._read_at = monotonic() + self._shared.timing.first_retry
+        self._reads.start_over(self._shared.timing.first_retry)
         self._shared.emit(Read(self.switch, problem, changed=True))
         self.wake()
 
     def on_back(self) -> None:
         if self._view.read_error:
             self._lock.abort(self._view.read_error)  # A read may be waiting on a dead connection.
-        self._failed_reads = self._failed_sets = 0
+        self._reads.failures = self._failed_sets = 0
         self._retry_at = min(self._retry_at, monotonic())
         self.reread()
 
     def _forget(self, unknown: Unknown) -> None:
         self._shared.wake(self._shared.planner.observe(self.switch, unknown))
-        # It may come back as another image, or as another switch.
-        self._facts_at, self._may_be_starting, self._programming_since = 0.0, True, None
+        self._may_be_starting = True
 
     async def is_readable(self) -> bool:
         """Asks the writer for a read, and returns whether it succeeded."""
@@ -260,23 +242,22 @@ class Writer:
 
     def _expected(self) -> Expected | None:
         """Returns what a job's Set should have left, unless there is a reason to read it all."""
-        view, priority = self._view, self._shared.priority
-        is_routine = monotonic() >= self._facts_at and not priority.seconds_to_defer(self._facts_at)
+        view = self._view
         is_in_doubt = self._must_read or self._may_be_starting or view.token is None
-        if is_routine or is_in_doubt or not self._job_tables:
+        if self._reads.is_routine_overdue or is_in_doubt or not self._job_tables:
             return None
         config = edited(view.config, view.flight.edits) if view.flight else view.config
         return Expected(config, self._job_tables)
 
     def _read_limit(self, *, whole: bool) -> AbstractAsyncContextManager[None]:
         """Like a job's Set, the reads that confirm it wait for no other switch."""
-        is_a_jobs = self._job_tables and not (whole or self._failed_reads)
+        is_a_jobs = self._job_tables and not (whole or self._reads.failures)
         return nullcontext() if is_a_jobs else self._in_turn()
 
     @asynccontextmanager
     async def _in_turn(self) -> AsyncIterator[None]:
         shared = self._shared
-        async with shared.retries if self._failed_reads else shared.reads:
+        async with shared.retries if self._reads.failures else shared.reads:
             yield
             async with shared.turn:
                 await asyncio.sleep(0)
@@ -285,7 +266,7 @@ class Writer:
         self, expected: Expected | None, limit: AbstractAsyncContextManager[None]
     ) -> None:
         shared, timing = self._shared, self._shared.timing
-        ask_facts = not expected and monotonic() >= self._facts_at
+        ask_facts = not expected and self._reads.is_routine_due
         saved, self._must_read = None, False
         try:
             async with self._lock.exchange():
@@ -309,21 +290,17 @@ class Writer:
                     self._may_land |= bool(self.records.former) and not self._view.was_read
         except UserError as error:
             self._forget(Unknown(str(error), saved, isinstance(error, SameSwitch)))
-            self._read_at = monotonic() + timing.backoff(self._failed_reads)
-            self._failed_reads += 1
+            self._reads.note_failure()
             await shared.connections.drop(self.switch)
             return
         if ask_facts:
-            # Add jitter once, so that jobs do not wait behind a fabric-wide reread.
-            spread = 1 if self._facts_at else random.uniform(0.5, 1.5)
-            interval = timing.reread_among(len(shared.planner.views), shared.planner.topology)
-            self._facts_at = monotonic() + interval * spread
+            self._reads.note_routine_read()
         if not expected or seen.config is not expected.config:
             self._job_tables = frozenset()
         seen = replace(
             seen, in_flight=self._may_land, error=self._error, originals=originals, saved=saved
         )
-        self._may_land, self._error, self._failed_reads = False, "", 0
+        self._may_land, self._error, self._reads.failures = False, "", 0
         self.records.is_ledger_behind = True
         shared.wake(shared.planner.observe(self.switch, seen))
         now, view = monotonic(), self._view
@@ -335,10 +312,9 @@ class Writer:
             if self._failed_sets < timing.attempts:
                 self._retry_at = now + timing.backoff(self._failed_sets - 1)
         if view.is_programming or self._is_awaited():
-            self._poll()
+            self._reads.poll()
         else:
-            # Keep the routine read on schedule, so that no job's read has to fetch the facts.
-            self._programming_since, self._read_at = None, self._facts_at
+            self._reads.rest()
 
     def _ask_interfaces(self, saved: SavedState, *, is_routine: bool) -> bool | None:
         """True where there are tenant prefixes. None tries for ND entries, to spot forgeries."""
@@ -360,12 +336,6 @@ class Writer:
             return True
         has_any = bool(self._view.addresses.stale_neighbours)
         return has_any and stale_neighbours.is_awaited(self._shared.planner.context(self.switch))
-
-    def _poll(self) -> None:
-        now, timing = monotonic(), self._shared.timing
-        self._programming_since = self._programming_since or now
-        waited = now - self._programming_since
-        self._read_at = now + min(max(waited / 2, timing.first_poll), timing.longest_poll)
 
     async def _write(self, expected: Change) -> None:
         shared = self._shared
@@ -422,7 +392,7 @@ class Writer:
         except UserError as error:
             self._error = str(error)
             self._may_land = isinstance(error, SwitchError) and error.may_land
-        self._programming_since = None
+        self._reads.restart_polling()
         is_plain = change.stage in _JOB_STAGES and not self._error
         self._job_tables = _to_confirm(change) if is_plain else frozenset()
         self.records.history.note(replace(record, error=self._error))
