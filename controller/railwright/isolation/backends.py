@@ -1,4 +1,4 @@
-"""The isolation back end in use. Everything outside this package reaches it through here."""
+"""The rules that both back ends have. Everything outside this package reaches them through here."""
 
 from railwright.isolation.acl import backend as acl
 from railwright.isolation.backend import Backend
