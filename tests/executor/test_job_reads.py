@@ -175,7 +175,7 @@ async def test_a_job_waits_behind_no_other_switchs_reads(monkeypatch):
 async def test_a_job_waits_behind_no_answers_that_are_yet_to_be_taken_in(monkeypatch):
     async with converged(monkeypatch) as lab, lab.rollout._shared.turn:
         writer = lab.rollout._writers[LEAF]
-        writer._read_at = writer._facts_at = monotonic()
+        writer._reads.next_at = writer._reads._routine_at = monotonic()
         writer.wake()
         await asyncio.sleep(0.1)
         await lab.run([0])

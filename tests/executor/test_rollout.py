@@ -12,7 +12,7 @@ import pytest
 from railwright.api.profile import TrafficProfile
 from railwright.common.errors import UserError
 from railwright.configdb.config import Key
-from railwright.executor import priority, writer
+from railwright.executor import priority, read_schedule
 from railwright.executor.events import Sent
 from railwright.executor.executor import Executor
 from railwright.executor.fabric_reads import connections_to
@@ -310,10 +310,10 @@ async def test_routine_reads_are_spread_out_and_the_more_so_in_a_large_fabric(
 ):
     draws = iter([0.0, 1.0])
     dice = SimpleNamespace(uniform=lambda low, high: low + (high - low) * next(draws))
-    monkeypatch.setattr(writer, "random", dice)
-    monkeypatch.setattr(writer, "monotonic", lambda: 1000.0)
+    monkeypatch.setattr(read_schedule, "random", dice)
+    monkeypatch.setattr(read_schedule, "monotonic", lambda: 1000.0)
     async with fabric(tmp_path, timing=replace(TIMING, most_reread=most)) as f:
-        due = sorted(each._read_at - 1000 for each in f.rollout._writers.values())
+        due = sorted(each._reads.next_at - 1000 for each in f.rollout._writers.values())
     assert due == [interval / 2, interval * 1.5]
 
 
