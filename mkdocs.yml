@@ -53,6 +53,7 @@ nav:
           - how-to/attach-pods-to-prefixes.md
           - how-to/dedicate-nodes.md
           - how-to/pack-jobs.md
+          - how-to/hold-jobs-in-kueue.md
       - Change a fabric:
           - how-to/roll-out-a-change.md
           - how-to/undo-a-rollout.md
@@ -97,6 +98,7 @@ nav:
       - reference/resources.md
       - reference/conditions.md
       - reference/workloads.md
+      - reference/kueue.md
       - reference/chart-values.md
       - reference/permissions.md
       - reference/metrics.md

@@ -3054,6 +3054,10 @@ spec:
                       type: object
                       description: Set if a lost pod may still be running, so that no other owner is given
                         its ports.
+                    reserved:
+                      type: boolean
+                      description: Set by the operator while Kueue has assigned the node to the job, and
+                        no pod is there yet.
                   required:
                   - node
                   type: object

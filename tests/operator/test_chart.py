@@ -267,6 +267,7 @@ async def may(kube, user, request):
 
 def test_the_operator_reads_the_kinds_that_it_knows_and_no_others(release):
     own_groups = ("", "railwright.dev", "admissionregistration.k8s.io")
+    kueues = ("admissionchecks", "workloads")
     granted = {
         (group, plural): rule["verbs"]
         for rule in release.get("clusterrole", "railwright")["rules"]
@@ -278,6 +279,8 @@ def test_the_operator_reads_the_kinds_that_it_knows_and_no_others(release):
         **{(kind.group, kind.plural): ["get"] for kind in JOB_KINDS if kind.group},
         **{(DRA_GROUP, plural): ["get"] for plural in DRA_PLURALS.values()},
         (DRA_GROUP, "resourceslices"): ["list"],
+        **{("kueue.x-k8s.io", plural): ["get", "list", "watch"] for plural in kueues},
+        **{("kueue.x-k8s.io", f"{plural}/status"): ["patch"] for plural in kueues},
     }
 
 

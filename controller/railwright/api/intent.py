@@ -13,6 +13,7 @@ from railwright.api.switch import NicName
 
 MOST_PODS = 256
 """The most pods that one job may have on one node."""
+MOST_MEMBERS = 32768
 StaticKind = Literal["Dedicated", "Idle"]
 
 # What Argo CD, Flux, Helm and `kubectl apply --prune` mark their objects with.
@@ -40,6 +41,8 @@ class Member(Model):
     """UIDs of the job's pods on this node. The operator fills it in."""
     quarantine: Quarantine | None = None
     """Set if a lost pod may still be running, so that no other owner is given its ports."""
+    reserved: bool | None = None
+    """Set by the operator while Kueue has assigned the node to the job, and no pod is there yet."""
 
 
 class Workload(Model):
@@ -68,7 +71,7 @@ class FabricIntentSpec(Model):
     """The Fabric whose ports are claimed."""
     profile: Name | None = None
     """One of the tenant's TrafficProfiles. Defaults to the tenant's first."""
-    members: list[Member] = Field(max_length=32768, json_schema_extra=keyed_by("node"))
+    members: list[Member] = Field(max_length=MOST_MEMBERS, json_schema_extra=keyed_by("node"))
     """The nodes that must reach each other."""
     workload: Workload | None = None
     """The job that the operator derived this intent from. Omit it in one that you write."""
@@ -135,6 +138,16 @@ class FabricIntent(Resource):
         """Whether the operator derived it from a job. A copy under another name is not."""
         job = self.spec.workload
         return job is not None and self.name.endswith(derived_suffix(self.spec.fabric, job.uid))
+
+    @property
+    def reserved_nodes(self) -> set[str]:
+        """The nodes that are programmed ahead of their pods. Nothing of the job runs on them."""
+        nodes = {member.node for member in self.spec.members if member.reserved}
+        return nodes if nodes and self.is_derived else set()
+
+    @property
+    def is_only_reserved(self) -> bool:
+        return 0 < len(self.reserved_nodes) == len(self.spec.members)
 
     @property
     def has_ended(self) -> bool:

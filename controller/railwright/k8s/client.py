@@ -160,7 +160,9 @@ class KubeClient(Transport):
         media_type = f"application/{'strategic-' * is_strategic}merge-patch+json"
         return await self._request("PATCH", path, query, body, media_type, accept=kind.media_type())
 
-    async def amend(self, kind: Kind, item: Json, patch_for: PatchFor) -> bool:
+    async def amend(
+        self, kind: Kind, item: Json, patch_for: PatchFor, *, subresource: str | None = None
+    ) -> bool:
         """Patches an object only at the version that `patch_for` saw, rereading after a conflict.
 
         Returns False if no patch is needed, or the object is gone.
@@ -170,9 +172,9 @@ class KubeClient(Transport):
         with suppress(NotFound):
             while item["metadata"]["uid"] == first["uid"] and (patch := patch_for(item)):
                 version = {"resourceVersion": item["metadata"]["resourceVersion"]}
-                metadata = patch.get("metadata", {}) | version
+                body = patch | {"metadata": patch.get("metadata", {}) | version}
                 try:
-                    await self.patch(kind, name, patch | {"metadata": metadata}, namespace)
+                    await self.patch(kind, name, body, namespace, subresource=subresource)
                     return True
                 except Conflict:
                     if (conflicts := conflicts + 1) == _MOST_CONFLICTS:
@@ -181,11 +183,17 @@ class KubeClient(Transport):
         return False
 
     async def amend_named(
-        self, kind: Kind, name: str, patch_for: PatchFor, namespace: str | None = None
+        self,
+        kind: Kind,
+        name: str,
+        patch_for: PatchFor,
+        namespace: str | None = None,
+        *,
+        subresource: str | None = None,
     ) -> bool:
         """Reads an object, and amends it if it exists."""
         item = await self.find(kind, name, namespace)
-        return item is not None and await self.amend(kind, item, patch_for)
+        return item is not None and await self.amend(kind, item, patch_for, subresource=subresource)
 
     async def apply(self, kind: Kind, body: Json) -> Json:
         """Applies server-side, taking over any field that another manager holds."""

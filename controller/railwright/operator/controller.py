@@ -33,6 +33,7 @@ from railwright.operator.shards.fabric_reports import PlaneReports
 from railwright.operator.shards.replicas import Replicas
 from railwright.operator.shards.shard import NewTermNeeded, Shard
 from railwright.operator.shards.standby import CounterShares, StandbyReads
+from railwright.operator.sources.kueue import Kueue
 from railwright.operator.sources.workloads import Workloads
 from railwright.planner.planner import Planner
 from railwright.planner.static.compiled import Goal
@@ -69,6 +70,7 @@ class Services:
 
     store: Store
     workloads: Workloads
+    kueue: Kueue
     settings: Settings
     priority: Priority
     metrics: Metrics

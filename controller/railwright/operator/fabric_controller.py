@@ -10,6 +10,7 @@ from railwright.k8s.store import INTENT, Stored
 from railwright.k8s.transport import Conflict, KubeError
 from railwright.k8s.work_queue import RETRY_SECONDS
 from railwright.operator.controller import Services, ShardController, listening
+from railwright.operator.kueue.admission import WorkloadAdmission
 from railwright.operator.metrics import Reading
 from railwright.operator.reconcilers.fabric_status import FabricStatus
 from railwright.operator.reconcilers.gate import Gate
@@ -62,8 +63,22 @@ class FabricController(ShardController):
             requeue=lambda ref: self._intents.work.add([ref.key]),
         )
         self._job_intents.on_failure = self._gate.reconsider
+        self._admission = WorkloadAdmission(
+            services.kueue,
+            self._conditions,
+            self._claims,
+            self.executor.started,
+            priority,
+            requeue=lambda key: self._intents.work.add([key]),
+        )
         self._intents = FabricIntents(
-            self._claims, self._members, priority, self._bypasses, self._gate, self._runs
+            self._claims,
+            self._members,
+            priority,
+            self._bypasses,
+            self._gate,
+            self._runs,
+            self._admission.nodes.on_condition,
         )
         self._coverage = GateCoverage(fabric, store, workloads, self._outdate_status, priority)
         self._taints = NodeTaints(
@@ -86,6 +101,7 @@ class FabricController(ShardController):
         for listener in (self._job_intents.on_pod, self._gate.on_pod, self._coverage.on_pod):
             stack.enter_context(listening(workloads.listeners, listener))
         stack.enter_context(listening(workloads.nodes.listeners, self._on_node))
+        stack.enter_context(listening(self._services.kueue.listeners, self._admission.on_workload))
         stack.enter_context(self._services.node_labels.serving(self.shard.fabric))
         for stored in self._store.intents(self.shard.fabric):
             self._job_intents.on_intent(stored)
@@ -94,6 +110,7 @@ class FabricController(ShardController):
     def _start_serving(self, group: asyncio.TaskGroup) -> None:
         for work in (self._job_intents.work, self._static_intents.work, self._gate.work):
             group.create_task(work.run())
+        group.create_task(self._admission.run())
         if self.shard.is_split:
             group.create_task(self._follow_planes())
 
@@ -153,6 +170,8 @@ class FabricController(ShardController):
             if intent and intent.has_ended and intent.status.owner in self.planner.goal.spared:
                 self._outdated.set()  # The paused revocation may affect no job now.
         super()._on_change(stored)
+        if stored and is_intent:
+            self._admission.nodes.on_intent(stored.ref.key)
 
     def _on_node(self, name: str, may_rematch: bool) -> None:
         self._job_intents.on_node(name, may_rematch)

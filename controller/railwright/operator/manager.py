@@ -19,6 +19,7 @@ from railwright.k8s.lease import Leadership
 from railwright.k8s.leases import Leases
 from railwright.k8s.names import replica_lease_name
 from railwright.k8s.store import Store, require_crds
+from railwright.k8s.work_queue import keep_running
 from railwright.operator.controller import Services, Settings, ShardController
 from railwright.operator.dashboard.app import dashboard_app
 from railwright.operator.dashboard.leader import Leaders
@@ -28,6 +29,7 @@ from railwright.operator.http.guard import Guard
 from railwright.operator.http.health import health_app
 from railwright.operator.http.metrics import metrics_app
 from railwright.operator.http.server import serve
+from railwright.operator.kueue.active import ActiveChecks
 from railwright.operator.leading import Candidate
 from railwright.operator.metrics import Metrics
 from railwright.operator.plane_controller import PlaneController
@@ -38,6 +40,7 @@ from railwright.operator.reconcilers.pod_keeper import PodKeeper
 from railwright.operator.shards.replicas import Replicas
 from railwright.operator.shards.shard import Shard
 from railwright.operator.shards.standby import Standby
+from railwright.operator.sources.kueue import Kueue
 from railwright.operator.sources.workloads import Workloads
 from railwright.operator.webhook.admission import Admission
 from railwright.operator.webhook.registration import Registration, Webhook
@@ -80,6 +83,7 @@ class Operator:
         self._store = Store(client)
         self._priority = Priority()
         self._workloads = Workloads(client, self._priority)
+        self._kueue = Kueue(client)
         self._endpoints = endpoints or Endpoints()
         self._metrics = Metrics()
         self._node_labels = NodeLabels(self._store, self._workloads.nodes, self._priority)
@@ -91,6 +95,7 @@ class Operator:
         self._services = Services(
             self._store,
             self._workloads,
+            self._kueue,
             settings,
             self._priority,
             self._metrics,
@@ -109,6 +114,7 @@ class Operator:
         await self._check_cluster()
         store, changed, admission = self._store, asyncio.Event(), self._endpoints.admission
         housekeeper = Housekeeper(store, self._priority, self._replicas)
+        active_checks = ActiveChecks(self._kueue, store, self._priority, self._replicas)
         deletions = Deletions(store, self._settings.namespace)
         pod_keeper = PodKeeper(
             store, self._workloads, self._priority, self._replicas, adopts=admission is not None
@@ -123,6 +129,7 @@ class Operator:
                 group.create_task(self._standby.run())
             group.create_task(store.run())
             group.create_task(self._workloads.run())
+            group.create_task(keep_running("Following Kueue", self._kueue.run))
             # Until the caches have synced, every job that they lack would seem to have ended.
             await store.synced.wait()
             await deletions.recover()
@@ -130,6 +137,7 @@ class Operator:
             await self._leases.watch.synced.wait()
             self._synced = True
             group.create_task(housekeeper.work.run())
+            group.create_task(active_checks.work.run())
             group.create_task(deletions.run())
             group.create_task(pod_keeper.work.run())
             group.create_task(self._node_labels.run())

@@ -72,7 +72,7 @@ async def publish(
             "reason": condition.reason,
             "message": _as_shown(stored.ref, condition)[:_LONGEST_MESSAGE],
             "observedGeneration": generation,
-            "lastTransitionTime": was["lastTransitionTime"] if unchanged else _now(),
+            "lastTransitionTime": was["lastTransitionTime"] if unchanged else timestamp(),
         }
         conditions.append(entry)
     conditions += [old[DELETING]] if DELETING in old else []
@@ -110,7 +110,7 @@ async def record_event(store: Store, stored: Stored, condition: Condition) -> No
         # Event with these newer fields may be stored outside `default`.
         metadata["namespace"] = "kube-system"
         event |= dict.fromkeys(("reportingComponent", "reportingInstance"), "railwright")
-        event |= {"eventTime": _now().replace("Z", ".000000Z"), "action": "Report"}
+        event |= {"eventTime": timestamp().replace("Z", ".000000Z"), "action": "Report"}
     try:
         await store.client.create(EVENT, event | {"metadata": metadata})
     except KubeError as error:  # The condition has it too, so nothing is lost.
@@ -152,11 +152,11 @@ def event_about(subject: Json, reason: Reason, message: str, *, is_normal: bool)
         # The API server's limit is in bytes.
         "message": message.encode()[:_LONGEST_MESSAGE].decode(errors="ignore"),
         "source": {"component": "railwright"},
-        "firstTimestamp": _now(),
-        "lastTimestamp": _now(),
+        "firstTimestamp": timestamp(),
+        "lastTimestamp": timestamp(),
         "count": 1,
     }
 
 
-def _now() -> str:
+def timestamp() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

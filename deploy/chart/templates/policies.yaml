@@ -7,7 +7,7 @@ nothing that a RoleBinding grants can satisfy them.
 {{- $isOurs := "k.matches('^((released|waiting)[.]railwright[.]dev/|railwright[.]dev/fabrics$)')" }}
 {{- $labels := "['railwright.dev/gated', 'railwright.dev/owner']" }}
 {{- $isFraction := "k.matches('^(gpu-fraction|gpu-memory|nvidia[.]com/container[.]([^.]+)[.]gpu-memory[.](?:request|limit))$')" }}
-{{- range list "railwright-pods" "railwright-gpu-fractions" "railwright-bindings" "railwright-exec" "railwright-intents" "railwright-nodes" }}
+{{- range list "railwright-pods" "railwright-gpu-fractions" "railwright-bindings" "railwright-exec" "railwright-intents" "railwright-nodes" "railwright-workloads" }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
@@ -233,4 +233,41 @@ spec:
         && object.spec.?{{ . }} == oldObject.spec.?{{ . }}
         {{- end }}
       message: Railwright may change nothing of a Node but its own labels and taints
+      reason: Forbidden
+---
+# The operator programs the nodes in the admission of a Kueue Workload that has its check.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: railwright-workloads
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [kueue.x-k8s.io]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: [workloads/status]
+  matchConditions:
+    - name: has-checks-or-by-the-operator
+      expression: >-
+        object.?status.?admissionChecks.hasValue()
+        || request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:railwright'
+  validations:
+    - expression: >-
+        !object.?status.?admission.hasValue()
+        || ['patch', 'update'].exists(verb, authorizer.group('kueue.x-k8s.io')
+        .resource('workloads').subresource('status').check(verb).allowed())
+        || object.status.?admission == oldObject.?status.?admission
+        && oldObject.?status.?admissionChecks.hasValue()
+      message: >-
+        Giving a Workload both an admission and admission checks, or changing that admission, needs
+        permission to write workloads/status, cluster-wide
+      reason: Forbidden
+    - expression: >-
+        request.userInfo.username != 'system:serviceaccount:{{ .Release.Namespace }}:railwright'
+        || object.?status.?admission == oldObject.?status.?admission
+        && object.?status.?conditions == oldObject.?status.?conditions
+      message: Railwright may not change a Workload's admission or conditions
       reason: Forbidden

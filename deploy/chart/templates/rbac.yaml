@@ -50,6 +50,13 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [resourceslices]
     verbs: [list]
+  # Kueue's admission check. The policy railwright-workloads narrows the last right.
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [admissionchecks, workloads]
+    verbs: [get, list, watch]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [admissionchecks/status, workloads/status]
+    verbs: [patch]
   # The owners of pods, which name and size a job.
   - apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]

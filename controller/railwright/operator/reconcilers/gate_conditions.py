@@ -78,7 +78,7 @@ class GateConditions:
         return [*taken]
 
     def of(self, pod: Pod) -> Condition:
-        if problem := self._node_problem(pod):
+        if problem := self.node_problem(pod.node):
             return problem
         # The webhook may have seen an edit that has yet to reach the Planner.
         is_current = self.store.is_at_rest and self._inventory is self.store.inventory
@@ -91,7 +91,8 @@ class GateConditions:
                 return known.condition if known else _GATHERING
             return MAY_START if is_current else _EDITED
         if not (ref and known):
-            return self.job_intents.failure_of(pod) or _GATHERING
+            job = self.workloads.job_of.get(pod.uid)
+            return (job and self.job_intents.failure_of(job)) or _GATHERING
         if not isinstance(known.condition, Ready):
             return known.condition
         claim, intent = self.planner.allocator.claims.get(ref.key), self.store.intent(ref)
@@ -133,14 +134,14 @@ class GateConditions:
             self._by_pod[pod.uid] = MemberCondition(condition, ports)
         return condition
 
-    def _node_problem(self, pod: Pod) -> Condition | None:
+    def node_problem(self, node: str) -> Condition | None:
         topology = self.topology
         if topology.fabric.spec.mode == "Observe" or topology.is_open:
             return None
-        if hosts := self._names_on_invalid_switch.candidates(pod.node):
+        if hosts := self._names_on_invalid_switch.candidates(node):
             switch = self._on_invalid_switch[hosts[0]]
             return Refused(Reason.SWITCH_INVALID, f"{switch} is invalid; its status says why")
-        if topology.enforces and (doubt := self.workloads.nodes.ambiguity_of(pod.node, topology)):
+        if topology.enforces and (doubt := self.workloads.nodes.ambiguity_of(node, topology)):
             message = f"{doubt}; give the Switches the Node's whole name"
             return Refused(Reason.AMBIGUOUS_NODE, message)
         return None

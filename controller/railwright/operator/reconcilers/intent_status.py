@@ -1,5 +1,6 @@
 """The fabric's leader's part in reconciling an intent: its pods, conditions and finalizer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic
 
@@ -35,9 +36,11 @@ _ON_A_LOST_LEAF = Waiting(
 class FabricIntents(Intents):
     gate: Gate
     runs: ReportedRuns
+    on_condition: Callable[[FabricIntent, Condition], None]
+    """Called with an intent's condition in all planes, before its status shows that."""
 
     def _has_waiting_pods(self, intent: FabricIntent) -> bool:
-        return self.gate.has_waiting_pods(intent)
+        return self.gate.has_waiting_pods(intent) or bool(intent.reserved_nodes)
 
     def _has_news(self, last: FabricIntent, intent: FabricIntent) -> bool:
         return last.status.planes != intent.status.planes
@@ -70,6 +73,7 @@ class FabricIntents(Intents):
             if own and (claim or outcome.record or not by_plane):
                 by_plane[plane] = own
         ready = in_all_planes(by_plane) if by_plane else CLAIMS_NOTHING
+        self.on_condition(intent, ready)
         shown = _with_action(intent, ready)
         is_changed = outcome.is_changed and not is_over
         if not (is_changed or _is_urgent(intent, shown)) and self._defers(key):

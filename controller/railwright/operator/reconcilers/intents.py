@@ -191,7 +191,7 @@ class Intents(ABC):
         if claim and (refused := self._refused_ports(intent, claim)):
             # A claim on them would keep an ended job's rules, and so hold up the deletion.
             return replace(claim, ports=claim.ports - refused) if claim.ports - refused else None
-        was_released = is_new and intent.is_ready
+        was_released = is_new and intent.is_ready and not intent.is_only_reserved
         if was_released and claim and claim.ports <= claims.inventory.held_ports(intent):
             self.planner.mark_released(key, claim)
         return claim
@@ -345,7 +345,8 @@ class Intents(ABC):
         if key not in planner.allocator.claims:
             return None if self.claims.claim_of(key) else CLAIMS_NOTHING
         condition = planner.claim_status(key)
-        if isinstance(condition, Ready):
+        # A job that has no pod yet must still meet every condition for a new one when they come.
+        if isinstance(condition, Ready) and not self.claims.resolved[key].intent.is_only_reserved:
             planner.mark_released(key, planner.allocator.claims[key])
         if condition.reason in (Reason.ISOLATED, Reason.PARTLY_ISOLATED) and self.bypasses():
             message = f"{condition.message}; `verify` finds {self.bypasses()}"

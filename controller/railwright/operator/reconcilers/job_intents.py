@@ -1,4 +1,4 @@
-"""Keeps one FabricIntent for each job that has pods on a fabric's nodes.
+"""Keeps one FabricIntent for each job that has pods on a fabric's nodes, or nodes reserved.
 
 An intent has no owner reference, because isolation must outlive a job whose pods were left
 running. It lists its pods' UIDs instead, so that an orphan stays with the job it came from.
@@ -76,6 +76,10 @@ class JobIntents:
         """The nodes on which a job's pod has ended since its intent was last derived."""
         self._is_settling = False
         self._failures: dict[WorkloadId, Condition] = {}
+        self._reserved: dict[WorkloadId, dict[str, tuple[Workload, Set[str]]]] = {}
+        """For each job, the nodes that await its pods, by the UID of the Kueue Workload."""
+        self._keeps_inherited = True
+        """Whether an earlier leader's reserved nodes stay, since their Workloads may be unread."""
         self.on_failure: Callable[[], None] = lambda: None
 
     @property
@@ -107,6 +111,33 @@ class JobIntents:
         workload = self._listed_by.get(pod.uid)
         return self._refs[workload] if workload else None
 
+    def intent_for(self, workload: WorkloadId) -> FabricIntent | None:
+        return self._store.intent(self._refs[workload]) if workload in self._refs else None
+
+    def live_pods(self, workload: WorkloadId) -> int:
+        """Counts the pods that a job's intent lists, except those that are ending."""
+        pods = filter(None, map(self._workloads.pods.get, self._listed.get(workload, ())))
+        return sum(pod.life == "Alive" and not pod.deleting for pod in pods)
+
+    def has_all_pods(self, workload: WorkloadId) -> bool:
+        return 0 < self._size(workload) <= self.live_pods(workload)
+
+    def reserve(self, job: Workload, uid: str, nodes: Set[str]) -> None:
+        """Sets the nodes that one Kueue Workload adds to a job's intent, with or without pods."""
+        reserved = self._reserved.pop(job.id, {})
+        _, before = reserved.pop(uid, (job, frozenset[str]()))
+        if nodes:
+            reserved[uid] = job, nodes
+        if reserved:
+            self._reserved[job.id] = reserved
+        if nodes != before:
+            self.work.add([job.id], Rank.RELEASE if nodes - before else Rank.REVOCATION)
+
+    def drop_inherited_reservations(self) -> None:
+        self._keeps_inherited = False
+        intents = ((job, self.intent_for(job)) for job in self._refs)
+        self.work.add((job for job, i in intents if i and i.reserved_nodes), Rank.REVOCATION)
+
     def is_off_fabric(self, pod: Pod) -> bool:
         """Whether the pod is known not to use this fabric's ports."""
         config, devices = self._topology.fabric.spec.workloads, self._workloads.devices.get(pod.uid)
@@ -118,9 +149,8 @@ class JobIntents:
             or (devices is not None and not devices.may_use(config, is_tenants=is_gated))
         )
 
-    def failure_of(self, pod: Pod) -> Condition | None:
-        workload = self._workloads.job_of.get(pod.uid)
-        return self._failures.get(workload) if workload else None
+    def failure_of(self, workload: WorkloadId) -> Condition | None:
+        return self._failures.get(workload)
 
     def on_node(self, name: str, may_rematch: bool) -> None:
         """Reconciles every job if a Node's match with the cabling may have changed."""
@@ -201,6 +231,8 @@ class JobIntents:
         had = {member.node: member for member in intent.spec.members} if intent else {}
         await self._departures.read_ahead(had.values())
         members = {node: await self._without_stopped_pods(workload, m) for node, m in had.items()}
+        for node in self._reserved_nodes(workload, intent):
+            members[node] = members.get(node) or Member(node=node, reserved=True)
         new = self._new_pods(workload)
         if self._is_gathering(workload, sum(map(len, new.values())), grew_only=members == had):
             return
@@ -214,12 +246,20 @@ class JobIntents:
             "profile": self._profile(workload, present, intent),
         }
         if not (intent and stored):
-            if present:
-                await self._create(self._workloads.jobs[workload], spec)
+            if present and (job := self._job(workload)):
+                await self._create(job, spec)
         elif (intent.spec.members, intent.spec.profile) != (present, spec["profile"]):
             await self._store.patch(stored, {"spec": spec})
         elif not present and not stored.deleting:
             await self._store.delete(stored)
+
+    def _job(self, workload: WorkloadId) -> Workload | None:
+        reserving = (job for job, _ in self._reserved.get(workload, {}).values())
+        return self._workloads.jobs.get(workload) or next(reserving, None)
+
+    def _reserved_nodes(self, workload: WorkloadId, intent: FabricIntent | None) -> set[str]:
+        inherited = intent.reserved_nodes if intent and self._keeps_inherited else set()
+        return inherited.union(*(nodes for _, nodes in self._reserved.get(workload, {}).values()))
 
     async def _without_stopped_pods(self, workload: WorkloadId, member: Member) -> Member | None:
         """Removes a member's stopped pods. A lost pod quarantines its node, to hold the ports."""
@@ -255,7 +295,7 @@ class JobIntents:
         """Adds pods to a member. Any beyond its limit wait until others have gone."""
         room = MOST_PODS - (len(member.pods) if member else 0)
         nics, uids = self._nics(node, uids), sorted(uids)[:room]
-        if not member:
+        if not member or member.reserved:
             return Member(node=node, pods=uids, nics=nics)
         nics = self._nic_subset(node, {*member.nics, *nics}) if member.nics and nics else None
         return member.model_copy(update={"pods": sorted({*member.pods, *uids}), "nics": nics})
@@ -305,7 +345,7 @@ class JobIntents:
     def _profile(
         self, workload: WorkloadId, members: list[Member], intent: FabricIntent | None
     ) -> str | None:
-        job = self._workloads.jobs.get(workload)
+        job = self._job(workload)
         pods = (self._workloads.pods.get(uid) for member in members for uid in member.pods)
         asked = (job and job.profile) or next((p.profile for p in pods if p and p.profile), None)
         if asked:
@@ -313,17 +353,25 @@ class JobIntents:
         return intent.spec.profile if intent and not (job and job.is_read) else None
 
     async def _create(self, job: Workload, spec: Json) -> None:
-        name = (as_name(job.name, 40) or "unnamed") + derived_suffix(self._fabric, job.id.uid)
-        if (ref := Ref(INTENT.kind, name, job.id.namespace)) in self._store.objects:
+        if (ref := intent_ref(self._fabric, job)) in self._store.objects:
             log.warning("%s is in the way of the intent of a job; delete it", ref)
             self.work.add_after(job.id, 30)
             return
-        workload = {"kind": job.kind, "name": job.name, "uid": job.id.uid}
-        metadata = {
-            "name": name,
-            "namespace": ref.namespace,
-            "finalizers": [FINALIZER],
-            "annotations": {API_VERSION_ANNOTATION: job.api_version[:_LONGEST_API_VERSION]},
-        }
-        spec = {"fabric": self._fabric, "workload": workload, **spec}
-        await self._store.create(INTENT.typed({"metadata": metadata, "spec": spec}))
+        await self._store.create(new_intent(self._fabric, job, spec))
+
+
+def intent_ref(fabric: str, job: Workload) -> Ref:
+    name = (as_name(job.name, 40) or "unnamed") + derived_suffix(fabric, job.id.uid)
+    return Ref(INTENT.kind, name, job.id.namespace)
+
+
+def new_intent(fabric: str, job: Workload, spec: Json) -> Json:
+    metadata = {
+        "name": intent_ref(fabric, job).name,
+        "namespace": job.id.namespace,
+        "finalizers": [FINALIZER],
+        "annotations": {API_VERSION_ANNOTATION: job.api_version[:_LONGEST_API_VERSION]},
+    }
+    workload = {"kind": job.kind, "name": job.name, "uid": job.id.uid}
+    spec = {"fabric": fabric, "workload": workload, **spec}
+    return INTENT.typed({"metadata": metadata, "spec": spec})

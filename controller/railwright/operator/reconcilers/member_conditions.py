@@ -65,7 +65,9 @@ class MemberConditions:
         return frozenset(
             port
             for member in (intent.spec.members if intent.is_derived else ())
-            if member.pods and not member.quarantine and all(map(is_idle, member.pods))
+            if (member.pods or member.reserved)
+            and not member.quarantine
+            and all(map(is_idle, member.pods))
             for port in self.planner.topology.ports_of(member.node)
         )
 

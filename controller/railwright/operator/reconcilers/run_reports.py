@@ -89,7 +89,8 @@ class ReportedRuns(Runs):
             return
         theirs = (from_counters(r.counters) for r in reports.by_plane.values() if r.counters)
         totals = combined([*filter(None, [run.totals]), *theirs], run.ports)
-        await self._post_summary(intent, run, totals)
+        if not run.is_only_reserved:
+            await self._post_summary(intent, run, totals)
         run.summarised = intent.metadata.generation
         self.on_summarised(ref.key)
 

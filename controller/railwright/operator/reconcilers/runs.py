@@ -33,6 +33,8 @@ class JobRun:
     began_unseen: bool = False
     """Whether it was released under an earlier leader."""
     is_end_seen: bool = True
+    is_only_reserved: bool = False
+    """Whether it has had nodes from Kueue, but never a pod."""
     claim: Claim | None = None
     """The job's claim, without any port that it still waits for."""
     ports: int = 0
@@ -80,6 +82,8 @@ class Runs:
             self._gone.add(ref.key)
         if intent and ref.key not in self.by_key:
             self.by_key[ref.key] = self._new_run(intent)
+        if intent and any(member.pods for member in intent.spec.members):
+            self.by_key[ref.key].is_only_reserved = False
         self.work.add([ref])
 
     def final_totals(self, intent: FabricIntent) -> JobTotals | None:
@@ -102,12 +106,15 @@ class Runs:
 
     def _new_run(self, intent: FabricIntent) -> JobRun:
         status, is_inherited = intent.status, intent.metadata.uid in self._inherited
+        is_only_reserved = intent.is_only_reserved and status.gate_seconds is None
+        may_have_run = is_inherited and not is_only_reserved
         return JobRun(
             intent.metadata.uid,
             status.gate_seconds,
             status.prediction if status.prediction.share else None,
-            began_unseen=is_inherited and (_is_running(intent) or status.gate_seconds is not None),
+            began_unseen=may_have_run and (_is_running(intent) or status.gate_seconds is not None),
             is_end_seen=not is_inherited,
+            is_only_reserved=is_only_reserved,
         )
 
     async def _reconcile(self, ref: Ref) -> None:

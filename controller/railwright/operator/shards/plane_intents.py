@@ -66,7 +66,7 @@ class PlaneIntents(Intents):
         return any(not pod or self._is_at_gate(pod) for pod in pods)
 
     def _has_waiting_pods(self, intent: FabricIntent) -> bool:
-        return any(map(self._is_waiting, intent.spec.members))
+        return any(map(self._is_waiting, intent.spec.members)) or bool(intent.reserved_nodes)
 
     def _recheck(self, key: str, rank: Rank) -> None:
         if rank is Rank.RELEASE and self._listed.get(key):
@@ -96,7 +96,8 @@ class PlaneIntents(Intents):
         return replace(part, ports=frozenset(ports)) if ports else None
 
     def _has_never_run(self, member: Member) -> bool:
-        return bool(member.pods) and not member.quarantine and not self.members.may_have_run(member)
+        is_jobs = bool(member.pods or member.reserved)
+        return is_jobs and not member.quarantine and not self.members.may_have_run(member)
 
     def _claim_condition(self, key: str) -> Condition | None:
         return _BEHIND if key in self._partial else super()._claim_condition(key)
@@ -174,11 +175,12 @@ class PlaneIntents(Intents):
         if starts_the_same and report.model_copy(update=passed) == last:
             return last, False  # That pods have passed the gate is not worth a write.
         was_ready = bool(shown and shown.ready and shown.ready.state == "Ready")
-        is_job = intent.is_derived and not intent.spec.standing
+        # Pods wait to be listed as startable. Everything else waits for the condition.
+        by_pod = intent.is_derived and not (intent.spec.standing or intent.reserved_nodes)
         has_turned = (
-            was_ready != isinstance(ready, Ready) and bool(claim) and (was_ready or not is_job)
+            was_ready != isinstance(ready, Ready) and bool(claim) and (was_ready or not by_pod)
         )
-        is_awaited = not is_job and last is blank
+        is_awaited = not by_pod and last is blank
         is_exposed = bool(exposed - before.exposed)
         return report, not starts_the_same or is_exposed or has_turned or is_awaited
 

@@ -12,9 +12,17 @@ from railwright.operator.sources.pods import DeviceClaim, Pod
 from railwright.operator.sources.references import ignoring_permanent_errors, read_referenced
 from railwright.workloads.fields import Field, Malformed
 from railwright.workloads.kinds import DRA_GROUP, DRA_PLURALS
-from railwright.workloads.templates import CLAIM, CLAIM_TEMPLATE, ClaimSource, device_requests
+from railwright.workloads.templates import (
+    CLAIM,
+    CLAIM_TEMPLATE,
+    ClaimSource,
+    Template,
+    device_requests,
+)
 
 SLICE = Kind(f"{DRA_GROUP}/v1", "ResourceSlice", "resourceslices", namespaced=False)
+MOST_CLAIMS = 64
+"""How many of a job's claims are read."""
 
 
 class DeviceId(NamedTuple):
@@ -85,6 +93,16 @@ async def devices_of(client: KubeClient, pod: Pod) -> Devices:
             published = dict(_published(slices))
     devices = tuple(Device(name, published.get(device, {})) for name, device in wanted)
     return Devices(devices, None not in claims, pod.resources, reaches_any_nic, pod.host_network)
+
+
+async def devices_wanted(client: KubeClient, namespace: str, template: Template) -> Devices:
+    """Reads what a pod from this template will ask for. Its devices are not yet chosen."""
+    claims = [await wanted_by(client, namespace, one) for one in template.claims[:MOST_CLAIMS]]
+    devices = tuple(Device(name, {}) for claim in claims for name, _ in claim or ())
+    is_complete = None not in claims and len(claims) == len(template.claims)
+    reaches_any_nic = template.host_network or template.has_attachments
+    resources = frozenset(template.resources)
+    return Devices(devices, is_complete, resources, reaches_any_nic, template.host_network)
 
 
 async def wanted_by(client: KubeClient, namespace: str, source: ClaimSource) -> Wanted | None:

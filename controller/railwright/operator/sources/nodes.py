@@ -13,17 +13,21 @@ from railwright.k8s.watch import Watch
 from railwright.planner.ports.tally import Tally
 from railwright.topology.node_names import NodeNames
 from railwright.topology.topology import Topology
+from railwright.workloads.kueue import HOSTNAME_LABEL
 
 
 class Node(NamedTuple):
     name: str
     labels: dict[str, str]
     """Only Railwright's labels, so that other changes to the Node wake nothing."""
+    hostname: str
+    """Its hostname label, by which Kueue knows it."""
 
 
 def reduce_node(node: Json) -> Node:
     labels = node["metadata"].get("labels", {})
-    return Node(node["metadata"]["name"], {k: v for k, v in labels.items() if f".{GROUP}/" in k})
+    ours = {key: value for key, value in labels.items() if f".{GROUP}/" in key}
+    return Node(node["metadata"]["name"], ours, labels.get(HOSTNAME_LABEL, ""))
 
 
 class Nodes:
@@ -34,6 +38,7 @@ class Nodes:
         self.listeners: list[Callable[[str, bool], None]] = []
         """Called with a changed Node, and whether one of its short name was added or deleted."""
         self._namesakes: Tally[str, str] = Tally()
+        self._by_hostname: Tally[str, str] = Tally()
         self._by_host: WeakKeyDictionary[NodeNames, dict[str, list[str]]] = WeakKeyDictionary()
 
     def by_host(self, topology: Topology) -> dict[str, list[str]]:
@@ -53,6 +58,11 @@ class Nodes:
         is_sure = host == node or self.by_host(topology).get(host or "", [node]) == [node]
         return host if is_sure else None
 
+    def with_hostname(self, label: str) -> str:
+        """Returns the one Node that has this hostname label, or else an empty string."""
+        names = self._by_hostname[label]
+        return next(iter(names)) if len(names) == 1 else ""
+
     def ambiguity_of(self, node: str, topology: Topology) -> str:
         """Returns why a Node's match with the cabling is ambiguous, or an empty string."""
         hosts = topology.node_names.candidates(node)
@@ -70,6 +80,9 @@ class Nodes:
             self.labels[node.name] = new.labels
         else:
             self.labels.pop(node.name, None)
+        for version, step in ((old, -1), (new, 1)):
+            if version and version.hostname:
+                self._by_hostname.add(version.hostname, version.name, step)
         names = {node.name}
         if may_rematch := not (old and new):
             self._by_host.clear()

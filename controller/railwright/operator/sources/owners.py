@@ -11,7 +11,7 @@ from railwright.api.workloads import Workloads
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import Kind
 from railwright.k8s.ttl_cache import TtlCache
-from railwright.operator.sources.devices import wanted_by
+from railwright.operator.sources.devices import MOST_CLAIMS, wanted_by
 from railwright.operator.sources.pods import Owner, Pod, controller_of
 from railwright.operator.sources.references import read_referenced
 from railwright.workloads.fields import Malformed
@@ -25,7 +25,6 @@ FRESH_SECONDS = 3.0
 """How long a controller is cached, and so how late a resize or a new profile may be seen."""
 MOST_CACHED = 4096
 _LONGEST_CHAIN = 8
-_MOST_CLAIMS = 64
 _APP_WRAPPER_VERSION = f"{APP_WRAPPER.group}/{APP_WRAPPER.versions[0]}"
 _ANY_UID = ""
 """For a label, which gives only a name. A real owner reference always has a UID."""
@@ -86,16 +85,19 @@ class Owners:
         """Returns a pod's job. Raises `KubeError` only if a retry may help."""
         if not pod.owner:
             return referenced_workload(pod)
-        namespace = pod.namespace
-        top, chain = pod.owner, dict[Owner, _Controller]()
+        return await self.workload_above(pod.namespace, pod.owner, pod.app_wrapper)
+
+    async def workload_above(self, namespace: str, owner: Owner, app_wrapper: str = "") -> Workload:
+        """Returns the job of the pods that have this controller, and this AppWrapper's label."""
+        top, chain = owner, dict[Owner, _Controller]()
         while len(chain) < _LONGEST_CHAIN and (record := await self._controller(namespace, top)):
             chain[top] = record
             if not record.whole or record.whole in chain:
                 break
             top = record.whole
         # A controller that we may not read hides its parent, so fall back on AppWrapper's label.
-        if pod.app_wrapper and job_kind(top.api_version, top.kind) is not APP_WRAPPER:
-            named = Owner(_APP_WRAPPER_VERSION, APP_WRAPPER.kind, pod.app_wrapper, _ANY_UID)
+        if app_wrapper and job_kind(top.api_version, top.kind) is not APP_WRAPPER:
+            named = Owner(_APP_WRAPPER_VERSION, APP_WRAPPER.kind, app_wrapper, _ANY_UID)
             if record := await self._controller(namespace, named):
                 top = named._replace(uid=record.uid)
                 chain[top] = record
@@ -132,7 +134,7 @@ class Owners:
 
     async def _demands(self, namespace: str, roles: list[Role]) -> tuple[Demand, ...]:
         sources = list(dict.fromkeys(claim for role in roles for claim in role.template.claims))
-        wanted = {s: await wanted_by(self._client, namespace, s) for s in sources[:_MOST_CLAIMS]}
+        wanted = {s: await wanted_by(self._client, namespace, s) for s in sources[:MOST_CLAIMS]}
         return tuple(
             Demand(
                 role.pods or 0,

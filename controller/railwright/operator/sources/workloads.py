@@ -48,7 +48,7 @@ class Workloads:
         self._queued: Tally[tuple[str, Owner | None], str] = Tally()
         """The pods that await a scheduler, by namespace and controller."""
         self._client = client
-        self._owners = Owners(client)
+        self.owners = Owners(client)
         self._unread: WorkQueue[str] = WorkQueue(
             self._read, Rank.RELEASE, priority, survives_bugs=True
         )
@@ -64,7 +64,7 @@ class Workloads:
         return any(self._queued.at((job.namespace, owner)) for owner in owners if owner)
 
     async def describe(self, pod: Pod) -> tuple[Workload, Devices]:
-        return await self._owners.workload_of(pod), await devices_of(self._client, pod)
+        return await self.owners.workload_of(pod), await devices_of(self._client, pod)
 
     async def run(self) -> NoReturn:
         async with asyncio.TaskGroup() as group:
@@ -113,7 +113,7 @@ class Workloads:
             return
         since = self.bound_since[uid]
         try:
-            job = await self._owners.workload_of(pod)
+            job = await self.owners.workload_of(pod)
             devices = self.devices.get(uid) or await devices_of(self._client, pod)
         except KubeError as error:
             if uid in self.job_of or monotonic() - since < PATIENCE_SECONDS:
