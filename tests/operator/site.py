@@ -64,7 +64,7 @@ class Site:
     def namespace(self, tenant):
         return f"{tenant}-{self._run}"
 
-    async def build(self, documents=None, current=None):
+    async def build(self, documents=None, current=None, *, delays=False):
         documents = documents or clos(rails=1)
         for tenant in (document for document in documents if document["kind"] == "Tenant"):
             name = self.namespace(tenant["metadata"]["name"])
@@ -75,7 +75,7 @@ class Site:
         enter = self._stack.enter_async_context
         self.account = await enter(KubeClient.connect(self.release.kubeconfig))
         self.nodes = await enter(SimulatedNodes(self.kube, self.topology.nodes))
-        twins = await enter(running_twins(inputs, current))
+        twins = await enter(running_twins(inputs, current, delays=delays))
         self.server, self.twins = twins.server, twins.server.switches
         self._stack.push_async_callback(self._clear)
         self._stack.push_async_callback(self.stop)
