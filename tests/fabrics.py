@@ -223,3 +223,64 @@ def two_tiers(*, weight=80, cnp=6, nodes=4, rails=1, spines=2, **policy):
     rdma, notices = spec_of(documents, "f")["classes"]
     rdma["weight"], notices["pfcPriority"] = weight, cnp
     return documents
+
+
+def _ports_of(documents, peer):
+    """Yields each switch's name and list of ports, with each port that has this kind of peer."""
+    for switch in (document for document in documents if document["kind"] == "Switch"):
+        ports = switch["spec"]["ports"]
+        for port in [port for port in ports if peer in port["peer"]]:
+            yield switch["metadata"]["name"], ports, port
+
+
+def _second_cable(port):
+    """A port's companion in a port channel is 256 higher, and the channel is named after it."""
+    return f"Ethernet{int(port.removeprefix('Ethernet')) + 256}"
+
+
+def _bundle(ports, port, peer):
+    port["portChannel"] = f"PortChannel{int(port['name'].removeprefix('Ethernet')) // 4 + 1}"
+    second = {"name": _second_cable(port["name"]), "peer": port["peer"] | peer}
+    ports.append(json.loads(json.dumps(port | second)))
+
+
+def unnumbered(documents):
+    """Makes every link between switches unnumbered. This and the next four edit in place."""
+    for _, _, port in _ports_of(documents, "switch"):
+        port.pop("addresses", None)
+        port["unnumbered"] = True
+    return documents
+
+
+def uplink_channels(documents):
+    """Makes every link between switches a port channel of two cables."""
+    for _, ports, port in _ports_of(documents, "switch"):
+        _bundle(ports, port, {"port": _second_cable(port["peer"]["port"])})
+    return documents
+
+
+def host_channels(documents):
+    """Makes every host's link a port channel, of NICs such as `nic0` and `nic0b`."""
+    for _, ports, port in _ports_of(documents, "node"):
+        _bundle(ports, port, {"nic": f"{port['peer']['nic']}b"})
+    return documents
+
+
+def host_vlans(documents, size=2):
+    """Puts each leaf's nodes in VLANs of `size`, from Vlan10 up: n0 with n1, and n2 with n3."""
+    nodes, numbers = {}, {}
+    for leaf, _, port in _ports_of(documents, "node"):
+        places = nodes.setdefault(leaf, {})
+        group = places.setdefault(port["peer"]["node"], len(places)) // size
+        number = numbers.setdefault((leaf, group), len(numbers))
+        ipv6 = [f"fd00:0:1:{number:x}::1/64"] * (len(port["addresses"]) > 1)
+        port |= {"interface": f"Vlan{10 + group}", "addresses": [f"10.129.{number}.1/24", *ipv6]}
+    return documents
+
+
+def sub_interfaces(documents, peer="node"):
+    """Routes each link to a `node`, or to a `switch`, on its sub-interface with tag 100."""
+    for _, _, port in _ports_of(documents, peer):
+        link = port.get("portChannel", port["name"]).replace("PortChannel", "Po")
+        port["interface"] = f"{link}.100"
+    return documents

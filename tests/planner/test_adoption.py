@@ -111,7 +111,7 @@ def test_a_host_port_in_a_vlan_is_refused_by_name_and_no_drop_cuts_its_job():
     rig.converge()
     condition = rig.planner.switch_status(LEAF)
     assert (condition.reason, rig.reason("red/a")) == ("PortUnusable", "PortUnusable")
-    assert condition.message.startswith("Ethernet0: it is in Vlan10, and only a routed port")
+    assert condition.message.startswith("Ethernet0: it is in Vlan10, which its Switch does not")
     assert everything_passing(rig) >= pairs(RED, BLUE)
 
 

@@ -87,6 +87,10 @@ class Editor:
         names = ["Ethernet0", "Ethernet1", "Ethernet64"]
         self._set(self._port(), speedGbps=[None, 400, 200], name=names, **flags)
 
+    def _edit_form(self):
+        groups = {"portChannel": [None, "PortChannel1"], "interface": [None, "Vlan7", "Eth0.7"]}
+        self._set(self._port(), unnumbered=[None, True], **groups)
+
     def _edit_addresses(self):
         theirs, port = [*self._port().get("addresses", ())], self._port()
         wider = [address.replace("/31", "/29") for address in port.get("addresses", ())]

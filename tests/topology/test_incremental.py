@@ -9,7 +9,7 @@ from railwright.topology.inventory import Inventory
 from railwright.topology.job_footprint import Footprint
 from railwright.topology.locality import Locality
 from tests.chassis.systems import chassis
-from tests.fabrics import clos, intent, spec_of
+from tests.fabrics import clos, host_vlans, intent, spec_of, uplink_channels
 from tests.topology.edits import Editor
 
 
@@ -20,7 +20,12 @@ def two_sites():
     return documents
 
 
-FABRICS = {"clos": lambda: clos(spines=2), "two sites": two_sites, "chassis": chassis}
+FABRICS = {
+    "clos": lambda: clos(spines=2),
+    "two sites": two_sites,
+    "chassis": chassis,
+    "groups": lambda: host_vlans(uplink_channels(clos(rails=1))),
+}
 
 
 def described(topology):

@@ -17,6 +17,7 @@ class Reason(StrEnum):
     HOST_OFF_LEAF = "HostOffLeaf"
     INVALID_CHASSIS = "InvalidChassis"
     INVALID_ECN = "InvalidEcn"
+    INVALID_INTERFACE = "InvalidInterface"
     INVALID_PREFIX = "InvalidPrefix"
     INVALID_VRF = "InvalidVrf"
     LINK_MISMATCH = "LinkMismatch"

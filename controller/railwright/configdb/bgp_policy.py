@@ -5,6 +5,7 @@ new one without a reset, by asking for the routes again and sending its own.
 """
 
 from railwright.configdb.config import Config, Edits, Entry, Key, entries, items_of, lookup, missing
+from railwright.configdb.interfaces import ROUTED
 
 FAMILIES = "BGP_NEIGHBOR_AF"
 ROUTE_MAPS = ("route_map_in", "route_map_out")
@@ -40,7 +41,7 @@ def _policy(family: Entry) -> Entry:
 
 
 def _only_adds_link_local(key: Key, old: Entry | None, new: Entry | None) -> bool:
-    return key.table == "INTERFACE" and old is not None and new == old | {LINK_LOCAL: "enable"}
+    return key.table in ROUTED and old is not None and new == old | {LINK_LOCAL: "enable"}
 
 
 def keeps_routes(before: Config, after: Config, key: Key) -> bool:

@@ -6,6 +6,14 @@ from functools import cache
 
 from railwright.configdb.bgp_policy import keeps_routes
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, lookup
+from railwright.configdb.interfaces import (
+    GROUPS,
+    MEMBERS,
+    ROUTED,
+    VLAN_MEMBERS,
+    member_of,
+    ports_under,
+)
 
 PROFILE_LISTS = ("BUFFER_PORT_EGRESS_PROFILE_LIST", "BUFFER_PORT_INGRESS_PROFILE_LIST")
 PORT_BOUND = ("BUFFER_PG", "BUFFER_QUEUE", "PORT_QOS_MAP", "QUEUE", *PROFILE_LISTS)
@@ -20,7 +28,7 @@ _STICKY = ("SWITCH_HASH", "SWITCH_TRIMMING")
 _LOOPBACK = Key("LOOPBACK_INTERFACE", "Loopback0")
 _ROUTING = {
     *("BGP_GLOBALS", "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"),
-    *("INTERFACE", "LOOPBACK_INTERFACE", "VOQ_INBAND_INTERFACE"),
+    *(*ROUTED, "LOOPBACK_INTERFACE", "VOQ_INBAND_INTERFACE"),
 }
 
 
@@ -115,6 +123,7 @@ def is_up(config: Config, port: str) -> bool:
 def interrupted(config: Config, edits: Edits) -> set[str]:
     """Returns the ports, sessions and addresses whose traffic these edits would interrupt."""
     found, after = set(), cache(lambda: edited(config, edits))
+    under = cache(lambda: ports_under(config))
     for key, new in edits.items():
         old = lookup(config, key)
         if key.table in PORT_BOUND and is_up(config, key.head):
@@ -123,10 +132,19 @@ def interrupted(config: Config, edits: Edits) -> set[str]:
             found.add(key.name)
         elif key.table in _ROUTING and old is not None and old != new:
             found |= set() if keeps_routes(config, after(), key) else {str(key)}
+        elif key.table in (*GROUPS, *MEMBERS) and old != new:
+            found.update(_regrouped(under(), key, is_new=old is None))
         elif key.table == "DSCP_TO_TC_MAP" and old and new and _is_in_use(config, key):
             # Hosts keep marking as before, so their traffic would lose its class.
             found |= {f"DSCP {n}" for n in changed_fields(old, new) if old.get(n, "0") != "0"}
     return found
+
+
+def _regrouped(under: dict[str, list[str]], key: Key, *, is_new: bool) -> list[str]:
+    """Returns the ports that a group's edit affects. A VLAN's new member reaches all the others."""
+    if key.table in GROUPS or (is_new and key.table == VLAN_MEMBERS):
+        return under.get(key.head, [])
+    return [] if is_new else under.get(member_of(key), [member_of(key)])
 
 
 def _is_in_use(config: Config, dscp_map: Key) -> bool:

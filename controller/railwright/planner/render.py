@@ -98,7 +98,7 @@ class Rendered(Mapping[str, Config]):
         if static.problems:
             raise Unrenderable(f"{switch}:", *static.problems)
         config = _with_static(found, static)
-        rules, count = BACKEND.render(topology, switch, found, self._reaches[switch])
+        rules, count = BACKEND.render(topology, switch, config, self._reaches[switch])
         self._check_budget(switch, count)
         rules |= self._tenant_entries(switch, config) if count else {}
         # Under Adopt, a file could not save the original thresholds that a job's would replace.

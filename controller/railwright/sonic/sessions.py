@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from railwright.compiler.device import keeps_frr_files, runs_frrcfgd
 from railwright.configdb.config import Config, metadata_of
-from railwright.planner.switches.paths import sessions_by_port
+from railwright.configdb.interfaces import ROUTED, ports_under
+from railwright.planner.switches.paths import sessions_by_interface
 from railwright.sonic.routes import NextHop, all_next_hops, next_hops_to
 from railwright.sonic.switch import SwitchClient, SwitchError
 from railwright.topology.addresses import IPV4_SPACE, IPV6_SPACE, Span, spans_in, subnet
 from railwright.topology.neighbours import Neighbour
 
-_ROUTED = ("INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE")
 _LINK_LOCAL = subnet("fe80::/10")
 
 
@@ -53,6 +53,7 @@ async def read_sessions(
     if keeps_frr_files(metadata) and runs_frrcfgd(metadata) and not peers:
         peers = _possible_peers(config, neighbours)
     down_ports = config.get("PORT", {}).keys() - links
+    down_ports |= {name for name, ports in ports_under(config).items() if down_ports >= {*ports}}
     unreported = [p for p in peers if p.name not in reported and p.interface not in down_ports]
     return await _by_routes(client, unreported, neighbours, up) if unreported else Sessions(up)
 
@@ -102,7 +103,7 @@ def _shown_by(hops: set[NextHop], peers: list[_Peer]) -> set[_Peer]:
 
 def _peers(config: Config) -> list[_Peer]:
     """Returns the BGP peers that are configured and not shut down."""
-    places = {peer: at for at, peers in sessions_by_port(config, _ROUTED).items() for peer in peers}
+    places = {peer: at for at, peers in sessions_by_interface(config).items() for peer in peers}
     peers = {}
     for key, entry in config.get("BGP_NEIGHBOR", {}).items():
         if entry.get("admin_status") not in ("down", "false"):
@@ -115,7 +116,7 @@ def _peers(config: Config) -> list[_Peer]:
 
 def _possible_peers(config: Config, neighbours: Sequence[Neighbour]) -> list[_Peer]:
     """Assumes a peer on each routed interface, for a switch whose peers are only in FRR's files."""
-    routed = {name for table in _ROUTED for name in config.get(table, ()) if "|" not in name}
+    routed = {name for table in ROUTED for name in config.get(table, ()) if "|" not in name}
     cabled = {name for neighbour in neighbours for name in neighbour.peers}
     return [_Peer(name, None, name) for name in sorted(routed & cabled or routed)]
 

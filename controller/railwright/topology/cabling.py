@@ -1,6 +1,6 @@
 """A fabric's switches and the cables between them, as declared and not yet checked."""
 
-from collections.abc import Hashable, ItemsView, Iterable, Iterator, Mapping, ValuesView
+from collections.abc import Hashable, ItemsView, Iterable, Iterator, Mapping, Sequence, ValuesView
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -58,6 +58,15 @@ class SwitchPorts:
         self.other_peers = tuple({peer.external or peer.node or peer.switch for peer in others})
         """Its external peers, and those of ports that are listed twice."""
         self.lossy = [self.ids[port.name] for port in ports if port.lossy]
+        self.port_channels: dict[str, list[PortId]] = {}
+        """The members of each port channel."""
+        self.interfaces: dict[str, list[PortId]] = {}
+        """The ports of each routed port channel, VLAN and sub-interface."""
+        for port in ports:
+            if port.port_channel:
+                self.port_channels.setdefault(port.port_channel, []).append(self.ids[port.name])
+            if port.port_channel or port.interface:
+                self.interfaces.setdefault(port.routed_by, []).append(self.ids[port.name])
 
     @cached_property
     def host_subnets(self) -> AddressSet:
@@ -235,6 +244,23 @@ class Cabling:
         """Returns each of a switch's ports that has a far end, with that end."""
         ports, ends = self.switches[switch].spec.ports, self._far_ends[switch]
         return [(port, ends[port.name]) for port in ports if port.name in ends]
+
+    def ports_with(self, port: PortId) -> Sequence[PortId]:
+        """Returns the ports that share its interface, itself included, in the Switch's order."""
+        own = self.ports_on.get(port.switch)
+        spec = own.by_name.get(port.name) if own and own.interfaces else None
+        return own.interfaces.get(spec.routed_by, (port,)) if own and spec else (port,)
+
+    def whole_interfaces(self, ports: Iterable[PortId]) -> set[PortId]:
+        """Returns the ports, and every other that shares an interface with one of them."""
+        found = set(ports)
+        for port in [*found] if self.has_shared_interfaces else ():
+            found.update(self.ports_with(port))
+        return found
+
+    @cached_property
+    def has_shared_interfaces(self) -> bool:
+        return any(own.interfaces for own in self.ports_on.values())
 
     def cable_meters(self, port: PortId) -> float:
         """Returns the longer of the two ends' lengths, since too little headroom drops packets."""

@@ -150,7 +150,7 @@ def _forwarding(topology: Topology, switch: str) -> object:
     """Returns a Switch's spec without how it is managed, or the lengths of its short cables."""
     spec = topology.switches[switch].spec
     ports = [
-        (p.name, p.peer, p.addresses, p.speed_gbps, p.lossy)
+        (p.name, p.peer, p.addresses, p.speed_gbps, p.lossy, p.link, p.routed_by, p.unnumbered)
         + (p.cable_meters,) * topology.is_long(PortId(switch, p.name))
         for p in spec.ports
     ]
@@ -170,7 +170,8 @@ def _hosting(topology: Topology, switch: str) -> object:
         spec.hardware,
         switch in topology.unaddressable,
     )
-    ports = [(p.name, p.peer, p.addresses, p.bgp, p.speed_gbps) for p in spec.ports if p.peer.node]
+    hosts = (port for port in spec.ports if port.peer.node)
+    ports = [(p.name, p.peer, p.addresses, p.bgp, p.speed_gbps, p.link, p.routed_by) for p in hosts]
     return place, ports, topology.unsound_on.get(switch)
 
 

@@ -15,6 +15,7 @@ from railwright.common.text import listed, suggest
 from railwright.topology.addresses import AddressSet, Span, host_part, subnet
 from railwright.topology.breakout import why_not_split
 from railwright.topology.cabling import Cabling, PortId
+from railwright.topology.interfaces import link_problems, port_problems
 from railwright.topology.overlaps import Subnets, overlaps
 from railwright.topology.sites import alternatives, assessments, if_long
 
@@ -27,8 +28,9 @@ _Words = tuple[str, str, Reason]
 class CablingCheck:
     """Reports a conflict between two switches on the later one, so only a new one stalls.
 
-    A port's checks read its own Switch, its far end and its node's other ports. So a port that
-    passed the `last` check is checked again only if one of those has been edited, or had an error.
+    A port's checks read its own Switch, the Switch at its far end and its node's other ports. So a
+    port that passed the `last` check is checked again only if one of those has been edited, or had
+    an error.
     """
 
     def __init__(
@@ -79,6 +81,7 @@ class CablingCheck:
             else:
                 self._check_switch(switch)
         self._check_overlaps()
+        self.unsound = cabling.whole_interfaces(self.unsound)
         if self._fabric.qos == "Managed":
             self._check_long_links()
         if self._fabric.underlay == "Managed":
@@ -184,12 +187,24 @@ class CablingCheck:
         if declared.bgp and not peer.node:
             problem = "applies only to a host's port, since no other is isolated"
             self._port_error(port, ("bgp",), problem, "remove it", Reason.NOT_A_HOST)
+        if declared.port_channel or declared.interface or declared.unnumbered:
+            report = self._host_error if peer.node else self._port_error
+            for field, problem, hint in port_problems(self._cabling, port):
+                report(port, (field,), problem, hint, Reason.INVALID_INTERFACE)
+                self._distrust_hosts_beside(port)
         if peer.node:
             self._check_host(port, declared, peer.node)
         elif peer.switch:
             self._check_link(port, declared)
         else:
             self._check_external(port)
+
+    def _distrust_hosts_beside(self, port: PortId) -> None:
+        """Marks the hosts in its port channel or on its interface, as any may be the wrong one."""
+        own = self._cabling.ports_on[port.switch]
+        members = own.port_channels.get(own.by_name[port.name].link, ())
+        beside = (*members, *self._cabling.ports_with(port))
+        self.unsound.update(other for other in beside if own.by_name[other.name].peer.node)
 
     def _kind_of(self, port: PortId, declared: Port) -> tuple[object, ...]:
         spec, meters = self._cabling.ports_on[port.switch].spec, self._cabling.cable_meters(port)
@@ -262,7 +277,7 @@ class CablingCheck:
             hint = "add it, or set the Fabric's isolation.rails to Any"
             self._host_error(port, ("peer", "rail"), "is missing", hint, Reason.NO_RAIL)
         if not spec.addresses:
-            hint = "add the switch's address: host ports are routed, and isolated by subnet"
+            hint = "add the switch's address on its interface: hosts are isolated by subnet"
             self._host_error(port, ("addresses",), "is missing", hint, Reason.NO_ADDRESS)
         for index, address in enumerate(spec.addresses):
             span, path = subnet(address), ("addresses", index)
@@ -337,7 +352,12 @@ class CablingCheck:
             self._port_error(port, ("peer",), problem, hint, Reason.LINK_MISMATCH)
         if bool(here.spec.site) != bool(there.spec.site):
             self._report_no_site(far if here.spec.site else port)
-        ours, theirs = here.by_name[port.name].addresses, there.by_name[far.name].addresses
+        end, far_end = here.by_name[port.name], there.by_name[far.name]
+        is_unnumbered = end.unnumbered or far_end.unnumbered
+        if is_unnumbered or here.interfaces or there.interfaces:
+            for field, problem, hint in link_problems(cabling, port, far):
+                self._port_error(port, (field,), problem, hint, Reason.LINK_MISMATCH)
+        ours, theirs = end.addresses, far_end.addresses
         if {*map(subnet, ours)} != {*map(subnet, theirs)} or not {*ours}.isdisjoint(theirs):
             problem = f"{listed(ours) or 'none'} does not pair with {listed(theirs) or 'none'}"
             hint = f"give this port and {far} different addresses in the same subnets"
@@ -346,8 +366,8 @@ class CablingCheck:
             self._unmatched |= {port.switch, far.switch}
         if self._fabric.underlay != "Managed":
             return
-        if not ours and not theirs:
-            hint = "address both ends: a Managed underlay peers by address"
+        if not (ours or theirs or is_unnumbered):
+            hint = "address both ends, or set unnumbered on both"
             self._port_error(port, ("addresses",), "is missing", hint, Reason.UNDERLAY_INCOMPLETE)
         asn, far_asn = here.spec.asn, there.spec.asn
         if asn is not None and asn == far_asn:

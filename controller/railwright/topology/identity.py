@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from railwright.common.errors import UserError
 from railwright.configdb.config import Config, metadata_of
+from railwright.configdb.interfaces import ROUTED
 from railwright.topology.addresses import Span, subnet
 from railwright.topology.chassis import namespace_of
 from railwright.topology.topology import Topology
@@ -21,8 +22,8 @@ ADDRESSED = (
 """The tables that give an interface an address."""
 
 
-def routed_subnets(config: Config, tables: Iterable[str] = ("INTERFACE",)) -> dict[str, set[Span]]:
-    """Returns the subnets on each port, or on each interface of these tables."""
+def routed_subnets(config: Config, tables: Iterable[str] = ROUTED) -> dict[str, set[Span]]:
+    """Returns the subnets on each interface of these tables."""
     routed: dict[str, set[Span]] = defaultdict(set)
     for name in (name for table in tables for name in config.get(table, ())):
         port, _, address = name.partition("|")

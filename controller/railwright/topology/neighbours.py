@@ -12,7 +12,7 @@ _MOST_PORTS = 4
 
 class Neighbour(NamedTuple):
     peers: tuple[str, ...]
-    """The possible names of a session with it: an address or, if unnumbered, the local port."""
+    """The possible names of a session with it: an address or, if unnumbered, the interface."""
     loopbacks: tuple[Span, ...]
     subnets: tuple[Span, ...]
     """A few of its other ports' subnets, since it may have no loopback in one IP version."""
@@ -38,7 +38,7 @@ def neighbours_of(topology: Topology, switch: str) -> list[Neighbour]:
 def _peerings(topology: Topology, switch: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     spec = topology.switches[switch].spec
     for port, far in topology.links_of(switch):
-        yield far.switch, (port.name, *map(host_part, topology.ports[far].addresses))
+        yield far.switch, (port.routed_by, *map(host_part, topology.ports[far].addresses))
     if spec.chassis:
         for name, addresses in topology.systems[spec.chassis.name].inband.items():
             if name != switch:

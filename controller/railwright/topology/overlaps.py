@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from railwright.api.base import FieldPath
-from railwright.api.switch import Switch
+from railwright.api.switch import Port, Switch
 from railwright.topology.addresses import AddressSet, Span, subnet
 from railwright.topology.cabling import Cabling, PortId
 
@@ -23,9 +23,9 @@ class Subnets(NamedTuple):
     @classmethod
     def of(cls, switch: Switch, *, every_end: bool = False) -> "Subnets":
         """Unless `every_end` is set, a link counts only on the switch whose name comes first."""
-        name = "" if every_end else switch.name
+        name, seen = "" if every_end else switch.name, set[tuple[str, str]]()
         ports = (port for port in switch.spec.ports if (port.peer.switch or name) >= name)
-        spans = [subnet(address) for port in ports for address in port.addresses]
+        spans = [subnet(address) for port in ports for address in _new_addresses(port, seen)]
         spans += map(subnet, switch.spec.loopbacks)
         addresses = AddressSet.of(spans)
         return cls(addresses, _size(spans) > _size(addresses.spans))
@@ -62,6 +62,15 @@ def overlaps(cabling: Cabling, subnets: Mapping[str, Subnets]) -> Iterator[tuple
         around.append(use)
 
 
+def _new_addresses(port: Port, seen: set[tuple[str, str]]) -> list[str]:
+    """Returns a port's addresses, less those that earlier ports of its interface have listed."""
+    if not (port.port_channel or port.interface):
+        return port.addresses
+    new = [address for address in port.addresses if (port.routed_by, address) not in seen]
+    seen.update((port.routed_by, address) for address in new)
+    return new
+
+
 def _size(spans: Iterable[Span]) -> int:
     return sum(last - first + 1 for first, last in spans)
 
@@ -92,15 +101,21 @@ def _uses(cabling: Cabling, contested: AddressSet, subnets: Mapping[str, Subnets
 def _addresses(switch: Switch) -> Iterator[tuple[str, FieldPath, str]]:
     for index, address in enumerate(switch.spec.loopbacks):
         yield "Loopback0", ("loopbacks", index), address
+    seen: set[tuple[str, str]] = set()
     for position, port in enumerate(switch.spec.ports):
+        new = _new_addresses(port, seen)
         for index, address in enumerate(port.addresses):
-            yield port.name, ("ports", position, "addresses", index), address
+            if address in new:
+                yield port.name, ("ports", position, "addresses", index), address
 
 
 def _may_share(cabling: Cabling, one: PortId, other: PortId) -> bool:
     """Whether two ports are ends of one link. Another check sees that they really pair."""
     ports = cabling.ports
     return any(
-        a in ports and b in ports and (ports[a].peer.switch, ports[a].peer.port) == b != a
+        a in ports
+        and b in ports
+        and b != a
+        and (ports[a].peer.switch, ports[a].peer.port) in cabling.ports_with(b)
         for a, b in ((one, other), (other, one))
     )

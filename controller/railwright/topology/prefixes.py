@@ -134,7 +134,9 @@ class PrefixCheck:
     def _hosts(self) -> dict[int, list[tuple[Span, PortId]]]:
         """By IP version. Planned switches count, so that a prefix still fits once they forward."""
         valid = (host for own in self._topology.valid_hosts.values() for host in own.ports.items())
-        hosts = [(span, port) for port, host in valid for span in host.subnets]
+        # The ports of one interface share its subnets, so the first stands for all.
+        first = ((p, host) for p, host in valid if self._topology.ports_with(p)[0] == p)
+        hosts = [(span, port) for port, host in first for span in host.subnets]
         return {version: [use for use in hosts if use[0].version == version] for version in (4, 6)}
 
 

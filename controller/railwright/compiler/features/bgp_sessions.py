@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from railwright.compiler.device import Device
 from railwright.configdb.bgp_policy import FAMILIES, FILTER_LISTS, ROUTE_MAPS
-from railwright.configdb.config import Edits, Entry, Key
+from railwright.configdb.config import Edits, Entry, Key, lookup
 from railwright.topology.addresses import host_part
 
 # FRR can be set to pass no eBGP route without a policy, and CONFIG_DB cannot switch that off.
@@ -44,6 +44,26 @@ def sessions(device: Device, peers: Iterable[tuple[str, str, str]], extra: Entry
     return edits
 
 
+def unnumbered_sessions(device: Device, peers: Iterable[tuple[str, str]]) -> Edits:
+    """Returns the entries of neighbours that are named by an interface, each with its switch.
+
+    One session over link-local addresses carries both IP versions.
+    """
+    switches, edits = device.topology.switches, Edits()
+    for interface, switch in peers:
+        key = Key("BGP_NEIGHBOR", f"default|{interface}")
+        found = lookup(device.found, key) or {}
+        entry: Entry = {"admin_status": "up", "capability_ext_nexthop": "true", "name": switch}
+        # The two fields exclude each other, so a session that names an AS goes on doing so.
+        asn = _asn_text(switches[switch].spec.asn)
+        entry |= {"asn": asn} if "asn" in found else {"peer_type": "external"}
+        edits[key] = _neighbour(found, entry, switches)
+        for version in (4, 6):
+            family = Key(FAMILIES, f"{key.name}|ipv{version}_unicast")
+            edits[family] = _family(lookup(device.found, family) or {}, {})
+    return edits
+
+
 @lru_cache(maxsize=1 << 14)
 def _asn_text(asn: int | None) -> str:
     """Cached, so that every session with a switch shares one string."""
@@ -53,7 +73,7 @@ def _asn_text(asn: int | None) -> str:
 def _neighbour(found: Entry, wanted: Entry, switches: Container[str]) -> Entry:
     entry = found | wanted
     # Renaming resets the session, so one that is otherwise right keeps its peer's former name.
-    is_same = found.get("asn") == wanted["asn"] and found.get("local_addr") == wanted["local_addr"]
+    is_same = all(found.get(field) == wanted.get(field) for field in ("asn", "local_addr"))
     if is_same and "name" in found and str(found["name"]) not in switches:
         entry["name"] = found["name"]
     return found if entry == found else entry

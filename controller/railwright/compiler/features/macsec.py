@@ -14,6 +14,7 @@ from railwright.compiler.features.underlay import UNDERLAY
 from railwright.compiler.problems import Provisional, of_setting
 from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.config import OURS, Config, Edits, Entry, Key, edited, entries, merged
+from railwright.configdb.interfaces import attached_ports
 from railwright.configdb.limits import is_up
 from railwright.topology.cabling import PortId
 from railwright.topology.macsec import MacsecKey
@@ -71,8 +72,9 @@ def _protected(device: Device) -> list[str]:
 def _would_start_in_clear(device: Device) -> bool:
     """Whether a link that is not yet in use lacks MACsec, so that routing must wait."""
     found = device.found
-    bare = (p for p in _protected(device) if not profile_on(found.get("PORT", {}).get(p)))
-    return any(not is_up(found, port) or port not in found.get("INTERFACE", {}) for port in bare)
+    bare = [p for p in _protected(device) if not profile_on(found.get("PORT", {}).get(p))]
+    in_use = attached_ports(found) if bare else set()
+    return any(not is_up(found, port) or port not in in_use for port in bare)
 
 
 def _edits(device: Device) -> tuple[Edits, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from railwright.compiler.features.bgp_sessions import ANY_PATH, FILTERS, PERMIT_ALL
-from railwright.compiler.features.underlay import link_local_ports
+from railwright.compiler.features.underlay import link_local_interfaces
 from railwright.configdb.bgp_policy import FAMILIES, FILTER_LISTS, LINK_LOCAL, ROUTE_MAPS
 from railwright.configdb.config import (
     Config,
@@ -16,6 +16,7 @@ from railwright.configdb.config import (
     merged,
     missing,
 )
+from railwright.configdb.interfaces import interface_key
 from railwright.topology.addresses import host_part
 from railwright.topology.topology import Topology
 
@@ -40,8 +41,9 @@ def unbound(
             edits[key] = {field: FILTERS[field] for field in ours.values()} | kept
     if not edits:
         return {}
-    for port in link_local_ports(topology, switch) & config.get("INTERFACE", {}).keys():
-        edits |= merged(config, Key("INTERFACE", port), {LINK_LOCAL: "enable"})
+    for key in map(interface_key, link_local_interfaces(topology, switch)):
+        if lookup(config, key) is not None:
+            edits |= merged(config, key, {LINK_LOCAL: "enable"})
     return missing(config, dict(sorted((edits | ANY_PATH).items())))
 
 

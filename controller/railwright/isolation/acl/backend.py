@@ -14,6 +14,7 @@ from railwright.isolation.acl.parsing import read_rule, references_in
 from railwright.isolation.acl.permit_rules import TENANT_PRIORITY, VRF_PRIORITY, Permit, permits
 from railwright.isolation.acl.state import AclLeaf
 from railwright.isolation.acl.tables import (
+    CURRENT,
     DEFINITIONS,
     Tables,
     bound_ports,
@@ -50,7 +51,8 @@ def render(
 ) -> tuple[Edits, int]:
     tables = compile_tables(topology, switch, config, for_reload=True)
     # A reload may replace the tables at once, but default deny still needs approval.
-    edits = tables | ({markers.COUNTING: markers.INERT} if Tables.of(config).outgoing else {})
+    is_upgrade = any(table.generation != CURRENT for table in Tables.of(config).outgoing)
+    edits = tables | ({markers.COUNTING: markers.INERT} if is_upgrade else {})
     config = edited(config, edits)
     edits |= {key: None for key, _ in isolation_rules(config)}
     if not tables:

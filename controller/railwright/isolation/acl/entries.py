@@ -90,7 +90,7 @@ def generation_in(rule_key: str) -> int | None:
 
 def orphaned(tables: Tables, names: Iterable[str]) -> set[str]:
     """Returns the rules whose table is not the one that they were written to."""
-    generations = dict(tables.all)
+    generations = {table.name: table.generation for table in tables.all}
     return {
         name
         for name in names

@@ -98,7 +98,7 @@ class Installed:
 
     @property
     def is_upgrading(self) -> bool:
-        return self._has_earlier_rules or bool(self.tables.outgoing)
+        return self._has_earlier_rules or any(t.generation != CURRENT for t in self.tables.outgoing)
 
     @cached_property
     def _has_earlier_rules(self) -> bool:

@@ -46,7 +46,21 @@ def due(leaf: Installed, rules: Collection[AnyRule], tables: Collection[Table]) 
     found = placed(rules, tables)
     if not leaf.successors:
         return found
-    return {(t, rule) for t, rule in found if t not in leaf.successors or not _lies_below(rule)}
+    held = {table for table in leaf.successors if not _denies_the_same(leaf, table)}
+    return {(table, rule) for table, rule in found if table not in held or not _lies_below(rule)}
+
+
+def _denies_the_same(leaf: Installed, table: Table) -> bool:
+    """Whether the old table is of its generation, and it has that one's protected prefixes.
+
+    The two then agree, so the final deny rule need never be absent.
+    """
+    old = [each for each in leaf.tables.outgoing if each.version == table.version]
+    return all(each.generation == table.generation for each in old) and all(
+        (table, rule) in leaf.placed_in_force
+        for each, rule in leaf.placed
+        if each in old and isinstance(rule, Deny) and rule.layer == "protected"
+    )
 
 
 def _lies_below(rule: AnyRule) -> bool:

@@ -2,33 +2,40 @@
 
 SONiC ignores a type's redefinition, and empties a table whose type changes. So types have
 generations, and each IP version has two table names: a new table is built beside the old.
+A leaf with a host on a port channel needs a type that can be bound to one, and gets it likewise.
 """
 
 from typing import NamedTuple
 
 from railwright.compiler.acl import DESTINATION, SOURCE
 from railwright.configdb.config import Config, Edits, Entry, Key, entries, items_of, lookup, natural
+from railwright.configdb.interfaces import CHANNEL_MEMBERS, member_of
 from railwright.configdb.limits import Gcu
 from railwright.isolation.names import TABLE_NAMES, TABLES, VERSION_OF
 from railwright.topology.cabling import PortId
 from railwright.topology.identity import memberships
 from railwright.topology.topology import Topology
 
-GENERATIONS = PORTS_ONLY, WITH_PROTOCOLS, CURRENT = 1, 2, 3
+PORTS_ONLY, WITH_PROTOCOLS, CURRENT = 1, 2, 3
 """The first matches ports and destinations, and the second adds what `isolation.allow` needs."""
 
 
-def type_name(version: int, generation: int) -> str:
-    return f"RW_V{version}_{generation}"
+_KINDS = ((CURRENT, True), (CURRENT, False), (WITH_PROTOCOLS, False), (PORTS_ONLY, False))
+"""Each type's generation and whether it can be bound to a port channel, newest first."""
 
 
-_TYPES = [type_name(version, generation) for version in TABLE_NAMES for generation in GENERATIONS]
+def type_name(version: int, generation: int, binds_channels: bool = False) -> str:
+    return f"RW_V{version}_{generation}{'_LAG' * binds_channels}"
+
+
+_TYPES = [type_name(version, *kind) for version in TABLE_NAMES for kind in reversed(_KINDS)]
 DEFINITIONS = (*(Key("ACL_TABLE", n) for n in TABLES), *(Key("ACL_TABLE_TYPE", n) for n in _TYPES))
 
 
 class Table(NamedTuple):
     name: str
     generation: int = CURRENT
+    binds_channels: bool = False
 
     @property
     def version(self) -> int:
@@ -37,6 +44,10 @@ class Table(NamedTuple):
     @property
     def key(self) -> Key:
         return Key("ACL_TABLE", self.name)
+
+    @property
+    def type(self) -> str:
+        return type_name(self.version, self.generation, self.binds_channels)
 
 
 class Tables(NamedTuple):
@@ -47,18 +58,19 @@ class Tables(NamedTuple):
 
     @classmethod
     def of(cls, config: Config) -> "Tables":
+        found = [
+            table
+            for name in VERSION_OF
+            if (entry := config.get("ACL_TABLE", {}).get(name, {})).get("stage") == "ingress"
+            for kind in _KINDS
+            if entry.get("type") == (table := Table(name, *kind)).type
+        ]
         current: dict[int, Table] = {}
-        outgoing = []
-        for name, version in VERSION_OF.items():
-            entry = config.get("ACL_TABLE", {}).get(name, {})
-            for generation in GENERATIONS if entry.get("stage") == "ingress" else ():
-                if entry.get("type") != type_name(version, generation):
-                    continue
-                if generation == CURRENT and version not in current:
-                    current[version] = Table(name)
-                else:
-                    outgoing.append(Table(name, generation))
-        return cls(tuple(current.values()), tuple(outgoing))
+        for table in sorted(found, key=lambda table: not table.binds_channels):
+            if table.generation == CURRENT:
+                current.setdefault(table.version, table)
+        in_use = tuple(table for table in found if table in current.values())
+        return cls(in_use, tuple(table for table in found if table not in in_use))
 
     @property
     def all(self) -> tuple[Table, ...]:
@@ -71,62 +83,95 @@ class Tables(NamedTuple):
         return tuple(table for table in self.outgoing if table.version in versions)
 
 
-def table_type(version: int) -> Entry:
+def table_type(version: int, binds_channels: bool = False) -> Entry:
     addresses = [SOURCE[version], DESTINATION[version]]
     transport = ["IP_PROTOCOL", "L4_DST_PORT", "L4_SRC_PORT", "TCP_FLAGS"]
     matches = ["IN_PORTS", "IP_TYPE", *addresses, *transport, *["ICMPV6_TYPE"] * (version == 6)]
-    return {"MATCHES": matches, "ACTIONS": ["PACKET_ACTION", "COUNTER"], "BIND_POINTS": ["PORT"]}
+    points = ["PORT", *["PORTCHANNEL"] * binds_channels]
+    return {"MATCHES": matches, "ACTIONS": ["PACKET_ACTION", "COUNTER"], "BIND_POINTS": points}
 
 
 def compile_tables(
     topology: Topology, switch: str, found: Config, *, for_reload: bool = False
 ) -> Edits:
-    """Binds the tables to every host port, owned or not, so that no job ever edits them."""
-    ports, tables = ports_to_bind(topology, switch, found), Tables.of(found)
-    if not ports:
+    """Binds the tables to every host's link, owned or not, so that no job ever edits them."""
+    links, tables = links_to_bind(topology, switch, found), Tables.of(found)
+    if not links:
         return {}
+    channels = links & found.get("PORTCHANNEL", {}).keys()
+    # Before the port channel exists, so that its host never waits for a table to be replaced.
+    is_declared = any(topology.ports[port].port_channel for port in topology.host_ports(switch))
+    binds_channels = is_declared or bool(channels) or any(t.binds_channels for t in tables.current)
     wanted = [
-        Table(TABLE_NAMES[v][0]) if for_reload else _current_table(found, tables, v)
-        for v in TABLE_NAMES
+        Table(TABLE_NAMES[version][0], CURRENT, binds_channels)
+        if for_reload
+        else _current_table(found, tables, version, binds_channels)
+        for version in TABLE_NAMES
     ]
     edits: Edits = dict.fromkeys(DEFINITIONS) if for_reload else {}
-    for table in (*(() if for_reload else tables.outgoing), *wanted):
+    for table in (*(() if for_reload else tables.outgoing + tables.current), *wanted):
+        own = links if table.binds_channels else links - channels
         bound = items_of((lookup(found, table.key) or {}).get("ports"))
         edits[table.key] = {
             "policy_desc": "Railwright tenant isolation",
-            "type": type_name(table.version, table.generation),
+            "type": table.type,
             "stage": "ingress",
-            "ports": bound if set(bound) == ports else sorted(ports, key=natural),
+            # 202505 refuses an empty list.
+            **({"ports": bound if set(bound) == own else sorted(own, key=natural)} if own else {}),
         }
-    types = {Key("ACL_TABLE_TYPE", type_name(v, CURRENT)): table_type(v) for v in TABLE_NAMES}
+    types = {Key("ACL_TABLE_TYPE", t.type): table_type(t.version, t.binds_channels) for t in wanted}
     return edits | types
 
 
-def _current_table(found: Config, tables: Tables, version: int) -> Table:
-    """Returns the current table, or a new one under a name that no outgoing table has."""
-    if current := [table for table in tables.current if table.version == version]:
-        return current[0]
-    names, taken = TABLE_NAMES[version], {table.name for table in tables.outgoing}
+def _current_table(found: Config, tables: Tables, version: int, binds_channels: bool) -> Table:
+    """Returns the current table, or a new one under a name that no other table has."""
+    own = [table for table in tables.all if table.version == version]
+    for table in (table for table in own if table in tables.current):
+        # With both names taken, one replacement must end before the next begins.
+        if table.binds_channels == binds_channels or len(own) > 1:
+            return table
+    names, taken = TABLE_NAMES[version], {table.name for table in own}
     free = [name for name in names if name not in taken] or [names[-1]]
     used = {key.head for key, _ in entries(found, "ACL_TABLE", "ACL_RULE")}
-    return Table(min(free, key=lambda name: name not in used))
+    return Table(min(free, key=lambda name: name not in used), CURRENT, binds_channels)
 
 
-def ports_to_bind(topology: Topology, switch: str, found: Config) -> set[str]:
+def links_to_bind(topology: Topology, switch: str, found: Config) -> set[str]:
+    """Returns the hosts' ports, with a port channel in place of its members."""
     declared = topology.switches[switch].spec.ports
     cabled = (PortId(switch, port.name) for port in declared if port.peer.node)
     # Binding an uplink would cut off hosts.
     sure = (port for port in cabled if not (port in topology.unsound or topology.is_link_end(port)))
-    hosts = {port.name for port in sure} - memberships(found).keys()
+    # So would binding a port in a group that its Switch does not know of, as it can get no permit.
+    groups = memberships(found)
+    hosts = {
+        name
+        for name, spec in ((port.name, topology.ports[port]) for port in sure)
+        if groups.get(name, spec.link) in (spec.link, spec.routed_by)
+    }
     # Unbinding opens a port to every host, so it is done only for a valid Switch.
     others = {p.name for p in declared if not p.peer.node and switch not in topology.stalled}
     # A port dropped from the Switch may still have its host, so it stays bound.
-    return (hosts & found.get("PORT", {}).keys()) | (bound_ports(found) - others)
+    ports = (hosts & found.get("PORT", {}).keys()) | (bound_ports(found) - others)
+    channels = {member_of(key): key.head for key, _ in entries(found, CHANNEL_MEMBERS)}
+    uplinks = {channels[name] for name in others if name in channels}
+    return {channels.get(name, name) for name in ports} - uplinks
+
+
+def ports_to_bind(topology: Topology, switch: str, found: Config) -> set[str]:
+    return _physical(found, links_to_bind(topology, switch, found))
 
 
 def bound_ports(config: Config) -> set[str]:
+    """Returns the physical ports that a table filters, by themselves or by their port channel."""
     found = config.get("ACL_TABLE", {})
-    return {port for name in TABLES for port in items_of(found.get(name, {}).get("ports"))}
+    links = {link for name in TABLES for link in items_of(found.get(name, {}).get("ports"))}
+    return _physical(config, links)
+
+
+def _physical(config: Config, links: set[str]) -> set[str]:
+    members = (member_of(key) for key, _ in entries(config, CHANNEL_MEMBERS) if key.head in links)
+    return {link for link in links if not link.startswith("PortChannel")}.union(members)
 
 
 def unused_definitions(config: Config, tables: Tables, with_rules: set[str]) -> Edits:
@@ -150,8 +195,8 @@ def to_put_back(topology: Topology, switch: str, found: Config, gcu: Gcu) -> Edi
         return {}
     wanted, edits = compile_tables(topology, switch, found), Edits()
     for table in map(Table, sorted(names)):
-        usable = [t for g in GENERATIONS if (t := type_name(table.version, g)) in types]
+        usable = [t for kind in _KINDS if (t := type_name(table.version, *kind)) in types]
         if not (usable and (entry := wanted.get(table.key))):
             return {}
-        edits[table.key] = entry | {"type": usable[-1]}
+        edits[table.key] = entry | {"type": usable[0]}
     return edits

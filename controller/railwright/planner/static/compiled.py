@@ -1,6 +1,6 @@
 """The static configuration compiled against one read of a switch. Jobs do not invalidate it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -17,15 +17,14 @@ from railwright.configdb.invalid import blocking_errors, foreign_errors
 from railwright.configdb.limits import Gcu
 from railwright.isolation.backends import BACKEND
 from railwright.isolation.prefixes import INTERFACE
-from railwright.isolation.vrf.interfaces import interface_users
 from railwright.planner.stages import DENY, UNDO, UNMANAGE, VRFS
 from railwright.planner.static.feature_changes import FeatureChange, feature_change
+from railwright.planner.static.links import with_joining_members
+from railwright.planner.static.mismatches import mismatches
 from railwright.planner.static.prerequisites import prerequisites, with_usable_policy
 from railwright.planner.static.reversal import Undo, restoring_originals
 from railwright.planner.switches.view import SwitchView
-from railwright.topology.addresses import subnet
 from railwright.topology.cabling import PortId
-from railwright.topology.identity import memberships, routed_subnets
 from railwright.topology.topology import Topology
 
 
@@ -120,7 +119,6 @@ def compiled(
     whole = edited(found, {**view.absent})  # Keeps the site's fields in those entries.
     static = compile_static(topology, switch, whole, view.originals, view.facts)
     setup = BACKEND.setup(topology, switch, whole)
-    binding = missing(found, setup.entries)
     extensions = (static.features.get(VENDOR_EXTENSIONS.stage, {}), *static.balancing.values())
     extension_tables = {key.table for edits in extensions for key in edits}
     if switch in goal.to_unmanage:
@@ -133,6 +131,9 @@ def compiled(
         static = _undone(static, goal.undo, topology, switch, whole, gcu)
     elif not setup.is_replacing:
         static = replace(static, features=static.features | {DENY: {markers.COUNTING: None}})
+    if (joined := with_joining_members(whole, static.features.values())) is not whole:
+        setup = BACKEND.setup(topology, switch, joined)
+    binding = missing(found, setup.entries)
     features = (
         feature_change(name, static, found, gcu, spec.management, extension_tables)
         for name in static.features
@@ -143,7 +144,7 @@ def compiled(
         replace(static, features={}),
         binding,
         [*first, *filter(None, features)],
-        dict(_mismatches(topology, switch, found)),
+        dict(mismatches(topology, switch, found)),
         inputs_digest(topology, switch),
         bool(invalid or blocking_errors(as_read, gcu.release)),
         missing_tables,
@@ -174,23 +175,3 @@ def _reversed(
     if new := sorted(errors.difference(foreign_errors(found, gcu.release))):
         return replace(static, features={}, problem=f"reverting would leave {new[0]}")
     return replace(static, features={name: edits}, startup_metadata={}, problem="", unsupported=[])
-
-
-def _mismatches(topology: Topology, switch: str, config: Config) -> Iterator[tuple[PortId, str]]:
-    """Yields host ports that cannot be isolated as declared, each with the reason.
-
-    A permit rule names a subnet, so a subnet that is really on another port would join two owners.
-    """
-    routed, groups = routed_subnets(config), memberships(config)
-    bound = BACKEND.isolated_ports(config)
-    users = interface_users(config) if topology.vrfs else {}
-    for port in topology.host_ports(switch):
-        addresses = topology.ports[port].addresses
-        if port.name in groups:
-            yield port, f"it is in {groups[port.name]}, and only a routed port can be isolated"
-        elif absent := [a for a in addresses if subnet(a) not in routed[port.name]]:
-            yield port, f"the switch does not route {absent[0]} on it"
-        elif topology.is_link_end(port) and port.name not in bound:
-            yield port, "another Switch names it as a link"
-        elif topology.vrfs and (user := users.get(topology.ports[port].routed_by)):
-            yield port, f"{user} uses it, and would keep it from changing VRF"

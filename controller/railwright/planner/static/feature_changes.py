@@ -17,6 +17,7 @@ from railwright.configdb.limits import Gcu, can_be_loaded, interrupted, stays_in
 from railwright.planner.stages import DENY, LOGINS, UNDO, UNMANAGE
 from railwright.planner.static import login_order
 from railwright.planner.static.bindings import binding_sets, is_binding, with_watchdogs
+from railwright.planner.static.links import first_link_edits
 from railwright.planner.static.portions import portion
 from railwright.planner.static.sessions import replaced_sessions
 from railwright.planner.switches.paths import Path, paths_of
@@ -99,6 +100,8 @@ class FeatureChange:
         edits = {key: entry for key, entry in self.edits.items() if phases[key] == phase}
         if phase == _DEFINITIONS and (sessions := replaced_sessions(self.config, edits)):
             return portion(self.gcu, self.config, dict.fromkeys(sessions))
+        if phase == _DEFINITIONS and (links := first_link_edits(edits)):
+            return portion(self.gcu, self.config, links)
         if phase == _BINDINGS:
             return next(binding_sets(self.gcu, self.config, edits))
         if phase == _PORTS:

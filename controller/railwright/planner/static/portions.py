@@ -7,6 +7,7 @@ from itertools import islice
 
 from railwright.configdb import cost
 from railwright.configdb.config import Config, Edits, Entry, Key, items_of, lookup
+from railwright.configdb.interfaces import GROUPS, MEMBERS, ROUTED
 from railwright.configdb.limits import Gcu, changed_fields
 
 SECONDS_PER_SET = cost.LIMIT_SECONDS / 4
@@ -15,7 +16,8 @@ ENTRIES_PER_SET = 100
 """The limit on releases where each entry is a move of its own."""
 
 _ROUTING_ORDER = (
-    *("LOOPBACK_INTERFACE", "INTERFACE", "VOQ_INBAND_INTERFACE", "ROUTE_MAP_SET", "ROUTE_MAP"),
+    *(*GROUPS, *MEMBERS),
+    *("LOOPBACK_INTERFACE", *ROUTED, "VOQ_INBAND_INTERFACE", "ROUTE_MAP_SET", "ROUTE_MAP"),
     "AS_PATH_SET",
     *("BGP_GLOBALS", "BGP_GLOBALS_AF", "ROUTE_REDISTRIBUTE", "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"),
 )

@@ -7,6 +7,7 @@ from railwright.api.scalars import RELEASES
 from railwright.common.text import counted, listed, numbered
 from railwright.compiler import drain, markers
 from railwright.configdb.config import OURS, edited, entries
+from railwright.configdb.interfaces import ports_under
 from railwright.configdb.invalid import blocking_errors
 from railwright.isolation.backend import BUDGET_HINT
 from railwright.planner import stages, steps
@@ -18,7 +19,6 @@ from railwright.planner.static.prerequisites import Repair
 from railwright.planner.status import vrfs
 from railwright.planner.switches import drift
 from railwright.topology.cabling import in_order
-from railwright.topology.identity import memberships
 from railwright.topology.topology import Topology
 
 LEFT_OPEN = Reason.NO_DEFAULT_DENY, Reason.LOGINS_OPEN, Reason.VRF_MOVE_PAUSED
@@ -267,11 +267,11 @@ def _progress(context: SwitchContext) -> Condition | None:
 def _switch_obstacles(context: SwitchContext) -> Iterator[Condition]:
     view, compiled = context.view, context.compiled
     yield from isolation_obstacles(context)
-    grouped = memberships(view.config)
+    grouped = set[str]().union(*ports_under(view.config).values())
     if ports := in_order(port for port in compiled.mismatches if port.name in grouped):
         problem = f"{ports[0].name}: {compiled.mismatches[ports[0]]}"
-        problem += f"; nor can {listed(port.name for port in ports[1:])}" if ports[1:] else ""
-        yield Refused(Reason.PORT_UNUSABLE, f"{problem}; route it, or remove it from the Switch")
+        problem += f" (also {listed(port.name for port in ports[1:])})" if ports[1:] else ""
+        yield Refused(Reason.PORT_UNUSABLE, f"{problem}; correct the Switch or the port")
     yield from _static_obstacles(context)
     if progress := _progress(context):
         yield progress

@@ -79,7 +79,8 @@ class LldpNeighbours:
         if not ports or view.isolation.is_filtering:
             return set()
         routed, specs = routed_subnets(view.config), self._topology.ports
-        return {p for p in ports if routed[p.name].intersection(map(subnet, specs[p].addresses))}
+        own = {port: routed[specs[port].routed_by] for port in ports}
+        return {p for p in ports if own[p].intersection(map(subnet, specs[p].addresses))}
 
     def _to_bar(self, switch: str) -> dict[PortId, str]:
         topology, result = self._topology, self.of.get(switch, LldpResult())
@@ -87,6 +88,9 @@ class LldpNeighbours:
         if topology.fabric.spec.lldp.action != "Hold" or topology.mode_of(switch) == "Observe":
             return {}
         ports = {PortId(switch, name): why for name, why in result.miscabled.items()}
+        for port, why in [*ports.items()]:
+            for other in topology.ports_with(port):
+                ports.setdefault(other, f"shares its interface with {port.name}, which {why}")
         return {port: why for port, why in ports.items() if port in topology.hosts}
 
     def condition(self, switch: str) -> Condition | None:

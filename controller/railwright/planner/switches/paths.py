@@ -2,11 +2,12 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Set
 from contextlib import suppress
 from enum import IntEnum
 
 from railwright.configdb.config import Config
+from railwright.configdb.interfaces import GROUPS, ports_under
 from railwright.configdb.limits import is_up
 from railwright.topology.addresses import subnet
 from railwright.topology.identity import routed_subnets
@@ -24,9 +25,18 @@ def peers_of(config: Config) -> set[str]:
     return {name.rpartition("|")[2].lower() for name in config.get("BGP_NEIGHBOR", {})}
 
 
-def sessions_by_port(config: Config, tables: Iterable[str] = ("INTERFACE",)) -> dict[str, set[str]]:
-    ports = {port.lower(): port for port in config.get("PORT", {})}
-    subnets = routed_subnets(config, tables)
+def sessions_by_port(config: Config) -> dict[str, set[str]]:
+    """Returns the sessions that each physical port carries."""
+    under, sessions = ports_under(config), defaultdict[str, set[str]](set)
+    for interface, peers in sessions_by_interface(config).items():
+        for port in under.get(interface, [interface]):
+            sessions[port] |= peers
+    return sessions
+
+
+def sessions_by_interface(config: Config) -> dict[str, set[str]]:
+    ports = {name.lower(): name for table in ("PORT", *GROUPS) for name in config.get(table, ())}
+    subnets = routed_subnets(config)
     routed = sorted((span, port) for port, spans in subnets.items() for span in spans)
     sessions = defaultdict(set)
     for peer in peers_of(config):
