@@ -107,6 +107,7 @@ nav:
       - reference/limits.md
       - reference/acl-rules.md
       - reference/switch-configuration.md
+      - reference/vrf-lite.md
       - reference/switch-access.md
       - reference/verify.md
       - reference/design.md

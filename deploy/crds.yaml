@@ -1883,6 +1883,14 @@ spec:
                 minimum: 1
                 type: integer
                 format: int64
+              subInterfaceBudget:
+                default: 750
+                description: 'Sub-interfaces that VRF-lite may use: one for each tenant on each link between
+                  switches.'
+                maximum: 100000
+                minimum: 1
+                type: integer
+                format: int64
               knownToUpdaterSince:
                 enum:
                 - '202505'

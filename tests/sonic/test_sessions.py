@@ -1,6 +1,7 @@
 """What each protocol shows of BGP sessions under frrcfgd, and what it leaves unknown."""
 
 import functools
+import json
 from contextlib import asynccontextmanager
 from ipaddress import ip_interface
 from types import SimpleNamespace
@@ -9,6 +10,7 @@ import pytest
 
 from railwright.api.switch import Management
 from railwright.lab.twin import VERSIONS, TwinServer, TwinSwitch
+from railwright.sonic.bgp_summary import sessions_in
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.gnmi import GnmiClient
 from railwright.sonic.readings import read_health
@@ -167,6 +169,13 @@ async def test_ssh_asks_frr_with_any_account_and_in_every_vrf(leaf):
     assert (health.sessions, health.unseen) == ({"fd09::1", "192.0.2.3"}, set())
     leaf.machine.runs_bgpd = False
     assert not (await read_health(client, twin.config)).sessions
+
+
+@pytest.mark.parametrize("state", ["Established", "Active"])
+def test_a_links_session_is_not_confused_with_a_tenants_at_the_same_address(state):
+    states = {"default": state, "VrfRed": "Active", "VrfBlue": "Established"}
+    summary = {v: {"ipv4Unicast": {"peers": {"10.0.0.1": {"state": s}}}} for v, s in states.items()}
+    assert sessions_in(json.dumps(summary)) == {"10.0.0.1": state == "Established"}
 
 
 async def test_a_card_shows_each_session_behind_its_one_inband_port():

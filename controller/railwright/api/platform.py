@@ -179,6 +179,8 @@ class PlatformSpec(Model):
     """SONiC's platform string."""
     rule_budget: int = Field(ge=1, le=100_000)
     """ACL rules that Railwright may use."""
+    sub_interface_budget: int = Field(default=750, ge=1, le=100_000)
+    """Sub-interfaces that VRF-lite may use: one for each tenant on each link between switches."""
     known_to_updater_since: SonicVersion | None = None
     """The first release whose GCU lists this hwsku, as buffer and watchdog edits require."""
     voq: bool = False

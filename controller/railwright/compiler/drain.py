@@ -4,7 +4,16 @@ from typing import NamedTuple
 
 from railwright.compiler.device import keeps_frr_files, runs_frrcfgd
 from railwright.compiler.markers import DRAINED, INERT
-from railwright.configdb.config import Config, Edits, Key, Originals, lookup, merged, metadata_of
+from railwright.configdb.config import (
+    Config,
+    Edits,
+    Entry,
+    Key,
+    Originals,
+    lookup,
+    merged,
+    metadata_of,
+)
 
 
 class DrainField(NamedTuple):
@@ -32,9 +41,25 @@ def drain_field(config: Config) -> DrainField | None:
     return _TRAFFIC_SHIFT if "BGP_NEIGHBOR" in config else None
 
 
-def is_drained(config: Config) -> bool:
+def drain_fields(config: Config) -> list[DrainField]:
+    """Returns that field, and then the same field of each VRF's own BGP instance."""
     control = drain_field(config)
-    return control is not None and control.is_set(config)
+    if control != _GRACEFUL_SHUTDOWN:
+        return [control] if control else []
+    table, vrfs = control.key.table, sorted(config[control.key.table].keys() - {control.key.name})
+    return [control, *(control._replace(key=Key(table, vrf)) for vrf in vrfs)]
+
+
+def is_drained(config: Config) -> bool:
+    controls = drain_fields(config)
+    return bool(controls) and all(control.is_set(config) for control in controls)
+
+
+def left_by_hand(config: Config) -> list[Key]:
+    """Returns the instances that a person's drain has missed. They are that person's to set."""
+    controls = drain_fields(config)
+    is_by_hand = controls and controls[0].is_set(config) and lookup(config, DRAINED) is None
+    return [control.key for control in controls if is_by_hand and not control.is_set(config)]
 
 
 def withdraws_routes(config: Config) -> bool:
@@ -44,22 +69,48 @@ def withdraws_routes(config: Config) -> bool:
 
 def next_to_drain(config: Config) -> Edits:
     """Returns a drain's next Set. The marker goes first, so an unmarked drain is a person's."""
-    control = drain_field(config)
-    if control is None or control.is_set(config):
+    unset = [control for control in drain_fields(config) if not control.is_set(config)]
+    if not unset or left_by_hand(config):
         return {}
     if lookup(config, DRAINED) is None:
         return {DRAINED: INERT}
-    return merged(config, control.key, {control.field: "true"})
+    edits: Edits = {}
+    for control in unset:
+        edits |= merged(config, control.key, {control.field: "true"})
+    return edits
+
+
+def with_new_instances_drained(config: Config, edits: Edits) -> Edits:
+    """Keeps a VRF that is added during Railwright's drain from drawing traffic to the switch."""
+    if lookup(config, DRAINED) is None or not _GRACEFUL_SHUTDOWN.is_set(config):
+        return edits
+    table, field = _GRACEFUL_SHUTDOWN.key.table, _GRACEFUL_SHUTDOWN.field
+    new = (key for key in edits if key.table == table and lookup(config, key) is None)
+    return edits | {key: entry | {field: "true"} for key in new if (entry := edits[key])}
 
 
 def next_to_undrain(config: Config, originals: Originals) -> Edits:
-    control = drain_field(config)
+    """Returns the next Set. A VRF that the site had drained before stays so.
+
+    The default VRF is last, since without its original the others' must have been lost too.
+    """
     if lookup(config, DRAINED) is None:
         return {}
-    if control is None or not control.is_set(config):
-        return {DRAINED: None}
+    main = drain_field(config)
+    controls = [control for control in drain_fields(config) if control.is_set(config)]
+    is_unrecorded = main in controls and controls[0].key not in originals
+    vrfs = [c for c in controls if c != main and (is_unrecorded or _was_unset(c, originals))]
+    due = vrfs or [control for control in controls if control == main]
+    return {control.key: _lifted(control, config, originals) for control in due} or {DRAINED: None}
+
+
+def _was_unset(control: DrainField, originals: Originals) -> bool:
+    return control.key in originals and (originals[control.key] or {}).get(control.field) != "true"
+
+
+def _lifted(control: DrainField, config: Config, originals: Originals) -> Entry:
     entry = {f: v for f, v in (lookup(config, control.key) or {}).items() if f != control.field}
-    if control == _GRACEFUL_SHUTDOWN and control.field not in (originals.get(control.key) or {}):
-        return {control.key: entry}
+    if control != _TRAFFIC_SHIFT and control.field not in (originals.get(control.key) or {}):
+        return entry
     # bgpcfgd ignores a removed field, so it must be set to false.
-    return {control.key: entry | {control.field: "false"}}
+    return entry | {control.field: "false"}

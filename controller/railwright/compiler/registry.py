@@ -15,6 +15,7 @@ from railwright.compiler.features.templates import TEMPLATES
 from railwright.compiler.features.trimming import PACKET_TRIMMING
 from railwright.compiler.features.underlay import UNDERLAY
 from railwright.compiler.features.vendor_extensions import VENDOR_EXTENSIONS
+from railwright.compiler.features.vrf_lite.feature import VRF_LITE
 from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.config import Config, Originals
 from railwright.configdb.facts import Facts
@@ -28,6 +29,7 @@ FEATURES = (
     PACKET_TRIMMING,  # Edits a buffer profile that QoS defines.
     VENDOR_EXTENSIONS,  # Shares an entry with hashing.
     UNDERLAY,  # After QoS, so that a new port is bound while it is still down and nothing flaps.
+    VRF_LITE,  # Runs over the underlay's links.
     MACSEC,  # Withholds the underlay until a new link is encrypted.
     LOGINS,  # Reads the underlay's loopbacks.
     TEMPLATES,  # Last, so that a clash with any other feature is found.

@@ -5,7 +5,12 @@ from ipaddress import ip_interface
 from railwright.configdb.config import Entry, Key
 
 ROUTES, NETWORKS = "STATIC_ROUTE", "BGP_GLOBALS_AF_NETWORK"
-NEXTHOP_VRF = "nexthop-vrf"
+_NEXTHOP_VRF = "nexthop-vrf"
+
+# The keys are prefixes, so these fields take the place of an `RW_` name.
+_DISTANCE = "17"
+"""Below eBGP's 20, so that a return route wins over that of the leaf that last had the address."""
+RETURN_NETWORK: Entry = {"backdoor": "false"}
 
 
 def route_key(vrf: str, prefix: str) -> Key:
@@ -17,6 +22,15 @@ def network_key(prefix: str) -> Key:
     return Key(NETWORKS, f"default|ipv{6 if ':' in prefix else 4}_unicast|{prefix}")
 
 
+def leak_into(vrf: str, **next_hop: str) -> Entry:
+    """Returns a route whose `nexthop` or `ifname` is in another VRF."""
+    return {**next_hop, _NEXTHOP_VRF: vrf, "distance": _DISTANCE}
+
+
+def is_our_leak(route: Entry) -> bool:
+    return _NEXTHOP_VRF in route and route.get("distance") == _DISTANCE
+
+
 def route_to_neighbours(interface: str, vrf: str, address: str) -> tuple[str, Entry]:
     """Returns the prefix and the route by which other VRFs reach an interface's neighbours.
 
@@ -26,7 +40,7 @@ def route_to_neighbours(interface: str, vrf: str, address: str) -> tuple[str, En
     """
     own = ip_interface(address)
     link = own.network
-    route: Entry = {"ifname": interface, NEXTHOP_VRF: vrf}
+    route = leak_into(vrf, ifname=interface)
     ends = {2: (0, 1), 4: (1, 2)}.get(link.num_addresses, ())
     others = [link[index] for index in ends if link[index] != own.ip]
     if len(others) != 1:

@@ -9,11 +9,19 @@ from railwright.sonic.switch import SwitchError
 
 
 def sessions_in(summary: str | bytes) -> dict[str, bool]:
-    """Returns whether each peer is Established, in every VRF that has it."""
+    """Returns whether each peer is Established: in the default VRF, or else in all that have it.
+
+    VRF-lite reuses a link's addresses, and a tenant's session is down until both ends have it.
+    """
     try:
-        states = [*_states(from_json(summary))]
+        document = from_json(summary)
+        states, default = [*_states(document)], [*_states(document.get("default", {}))]
     except (AttributeError, KeyError, TypeError, ValueError):
         raise SwitchError("its BGP summary is not readable as FRR's JSON") from None
+    return _established(states) | _established(default)
+
+
+def _established(states: list[tuple[str, str]]) -> dict[str, bool]:
     down = {peer for peer, state in states if state != "Established"}
     return {peer: peer not in down for peer, _ in states}
 

@@ -137,7 +137,7 @@ def _far_view(topology: Topology, switch: str) -> dict[PortId, object]:
     if switch not in topology.switches:
         return {}
     spec, ports = topology.switches[switch].spec, topology.ports_on[switch].by_name
-    shared = spec.asn, spec.site, spec.hardware
+    shared = spec.asn, spec.site, spec.hardware, spec.role
     return {far: (ports[port.name], shared) for port, far in topology.links_of(switch)}
 
 

@@ -105,16 +105,19 @@ class Inventory:
             )
             self._checks[fabric.name] = check
             unsound = check.unsound | {port for port in chassis.unsound if port in cabling.ports}
+            vrfs = VrfCheck(cabling, self.resources.all(Tenant))
             speeds = set[int]().union(*check.speeds.values())
             self._speeds |= speeds
             fabric_errors = [*self._fabric_errors(cabling, speeds)]
             stalled = dict.fromkeys(filterfalse(cabling.platform, names), "its Platform is invalid")
             stalled |= dict.fromkeys(names if fabric_errors else (), "its Fabric is invalid")
+            stalled |= vrfs.stalled
             stalled |= check.stalled | {n: why for n, why in chassis.stalled.items() if n in names}
             stalled |= stalled_mates(cabling, stalled, any_unreadable=any_unreadable)
             topology = self.topologies[fabric.name] = Topology(
                 cabling,
-                unsound=unsound,
+                unsound=unsound | vrfs.unsound,
+                vrfs=vrfs.sound,
                 stalled=stalled,
                 unaddressable=ambiguous,
                 roster=roster,
@@ -124,8 +127,6 @@ class Inventory:
             )
             prefixes = PrefixCheck(topology, check.in_use, self.resources.all(Tenant))
             topology.prefixes, self._unnumbered[fabric.name] = prefixes.sound, prefixes.stalled
-            vrfs = VrfCheck(fabric, self.resources.all(Tenant))
-            topology.vrfs = vrfs.sound
             self.errors += check.errors + fabric_errors + prefixes.errors + vrfs.errors
 
     def _fabric_errors(self, cabling: Cabling, speeds: set[int]) -> Iterator[FieldError]:

@@ -7,6 +7,7 @@ from railwright.compiler.device import Device
 from railwright.configdb.bgp_policy import FAMILIES, FILTER_LISTS, ROUTE_MAPS
 from railwright.configdb.config import Edits, Entry, Key, lookup
 from railwright.topology.addresses import host_part
+from railwright.topology.vrfs import asn_in
 
 # FRR can be set to pass no eBGP route without a policy, and CONFIG_DB cannot switch that off.
 # The policy is an AS-path filter, since 202505's GCU rejects a neighbour's route maps.
@@ -19,7 +20,9 @@ MOST_PATHS = 256
 _NEW_FAMILY: Entry = {**FILTERS, "admin_status": "up"}
 
 
-def sessions(device: Device, peers: Iterable[tuple[str, str, str]], extra: Entry) -> Edits:
+def sessions(
+    device: Device, peers: Iterable[tuple[str, str, str]], extra: Entry, vrf: str = "default"
+) -> Edits:
     """Returns the entries of BGP neighbours, with `extra` fields for their address families.
 
     Each peer is the local address, the other switch, and that switch's address.
@@ -28,8 +31,8 @@ def sessions(device: Device, peers: Iterable[tuple[str, str, str]], extra: Entry
     neighbours, families = device.found.get("BGP_NEIGHBOR", {}), device.found.get(FAMILIES, {})
     edits: Edits = {}
     for local, switch, remote in peers:
-        name = f"default|{host_part(remote)}"
-        asn = _asn_text(switches[switch].spec.asn)
+        name = f"{vrf}|{host_part(remote)}"
+        asn = _asn_text(asn_in(vrf, switches[switch].spec.asn))
         entry: Entry = {
             "admin_status": "up",
             "asn": asn,

@@ -11,6 +11,7 @@ from itertools import cycle
 from railwright.api.sites import Macsec
 from railwright.compiler.device import Device
 from railwright.compiler.features.underlay import UNDERLAY
+from railwright.compiler.features.vrf_lite.feature import VRF_LITE
 from railwright.compiler.problems import Provisional, of_setting
 from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.config import OURS, Config, Edits, Entry, Key, edited, entries, merged
@@ -39,7 +40,8 @@ def is_prerequisite(key: Key, entry: Entry | None) -> bool:
 def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
     edits, problem = _edits(device)
     if _would_start_in_clear(device):
-        features = {name: e for name, e in so_far.features.items() if name != UNDERLAY.stage}
+        routing = UNDERLAY.stage, VRF_LITE.stage
+        features = {name: e for name, e in so_far.features.items() if name not in routing}
         so_far = replace(so_far, features=features)
     if problem:  # Reported first, as the most serious.
         unsupported = [of_setting("longHaul.macsec", problem), *so_far.unsupported]

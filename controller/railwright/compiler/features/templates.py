@@ -7,6 +7,7 @@ from railwright.common.errors import UserError
 from railwright.compiler.device import Device
 from railwright.compiler.features import vendor_extensions
 from railwright.compiler.features.attachments import saved_for_links
+from railwright.compiler.features.vrf_lite.ownership import saved_for_vrfs
 from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.config import OURS, Edits, Entry, Key, items_of, lookup
 
@@ -29,8 +30,8 @@ def compile_templates(device: Device, taken: _Taken) -> Edits:
 
     extended = vendor_extensions.in_use(device).keys
     saved = (key for key in device.originals if key.table not in RESERVED and not key.ours)
-    of_links = saved_for_links(device)
-    saved = (key for key in saved if key not in of_links)
+    of_others = saved_for_links(device) | saved_for_vrfs(device)
+    saved = (key for key in saved if key not in of_others)
     edits: Edits = {k: device.originals[k] for k in saved if k not in taken and k not in extended}
     for key, fields in _wanted(device, taken, extended).items():
         # The original includes the site's later edits, so only fields no longer set revert.

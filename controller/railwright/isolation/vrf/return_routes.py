@@ -12,17 +12,13 @@ from railwright.configdb.config import Config, Edits, Entry, Key, entries, looku
 from railwright.configdb.interfaces import ROUTED
 from railwright.configdb.static_routes import (
     NETWORKS,
-    NEXTHOP_VRF,
+    RETURN_NETWORK,
     ROUTES,
+    is_our_leak,
     network_key,
     route_key,
     route_to_neighbours,
 )
-
-# The keys are prefixes, so these fields take the place of an `RW_` name.
-_DISTANCE = "17"
-"""Below eBGP's 20, so that the route wins over one from the leaf that last had the address."""
-_ADVERTISED: Entry = {"backdoor": "false"}
 
 NO_INTERFACE = ""
 """Stands for the interface of a `network` statement that outlived its route and its address."""
@@ -33,8 +29,8 @@ def return_routes(interface: str, vrf: str, addresses: Iterable[str]) -> Edits:
     edits: Edits = {}
     for address in addresses:
         prefix, route = route_to_neighbours(interface, vrf, address)
-        edits[route_key("default", prefix)] = route | {"distance": _DISTANCE}
-        edits[network_key(prefix)] = _ADVERTISED
+        edits[route_key("default", prefix)] = route
+        edits[network_key(prefix)] = RETURN_NETWORK
     return edits
 
 
@@ -43,8 +39,7 @@ def found_return_routes(config: Config) -> dict[str, Edits]:
     found: dict[str, Edits] = defaultdict(dict)
     interfaces: dict[Key, str] = {}
     for key, route in entries(config, ROUTES):
-        is_leak = key.head == "default" and NEXTHOP_VRF in route and "ifname" in route
-        if is_leak and route.get("distance") == _DISTANCE:
+        if key.head == "default" and "ifname" in route and is_our_leak(route):
             interface = interfaces[network_key(key.name.partition("|")[2])] = str(route["ifname"])
             found[interface][key] = route
     statements = [key for key, entry in entries(config, NETWORKS) if _is_ours(key, entry)]
@@ -56,7 +51,7 @@ def found_return_routes(config: Config) -> dict[str, Edits]:
 
 
 def _is_ours(key: Key, statement: Entry) -> bool:
-    return key.head == "default" and statement == _ADVERTISED
+    return key.head == "default" and statement == RETURN_NETWORK
 
 
 def _interfaces_by_statement(config: Config) -> Iterator[tuple[Key, str]]:

@@ -32,6 +32,7 @@ from railwright.topology.topology import Topology
 _STILL_OPEN = {
     Reason.NO_DEFAULT_DENY: "hosts can still reach more than isolation.services through",
     Reason.LOGINS_OPEN: "hosts may be able to log in to",
+    Reason.UNUSED_VRF: "a VRF that no Tenant has is still on",
     Reason.VRF_MOVE_PAUSED: "running work keeps ports from changing VRF on",
 }
 

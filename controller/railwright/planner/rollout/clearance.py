@@ -5,6 +5,7 @@ from collections.abc import Collection
 from railwright.api.reasons import Reason
 from railwright.common.text import listed
 from railwright.configdb.config import natural
+from railwright.configdb.vrfs import removed_vrfs
 from railwright.planner.context import SwitchContext
 from railwright.planner.model import Condition, Refused, Waiting
 from railwright.planner.rollout import macsec
@@ -81,7 +82,7 @@ def _vrfs_in_the_way(context: SwitchContext, feature: FeatureChange) -> set[str]
     in_use = context.allocator.references.vrfs.in_use
     if not in_use or context.is_unmanaging:
         return set()
-    removed = (
+    removed = removed_vrfs(feature.edits).union(
         key.name for key, entry in feature.edits.items() if key.table == "VRF" and entry is None
     )
     edited = (one for one in context.view.vrfs.interfaces.values() if one.key in feature.edits)

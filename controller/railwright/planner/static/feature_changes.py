@@ -14,8 +14,9 @@ from railwright.compiler.static import StaticConfig
 from railwright.configdb.bgp_policy import first_policy_edits
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, missing, natural
 from railwright.configdb.limits import Gcu, can_be_loaded, interrupted, stays_in_asic
-from railwright.planner.stages import DENY, LOGINS, UNDO, UNMANAGE
-from railwright.planner.static import login_order
+from railwright.configdb.vrfs import is_vrf_marker, removed_vrfs
+from railwright.planner.stages import DENY, LOGINS, UNDO, UNMANAGE, VRFS
+from railwright.planner.static import login_order, vrf_order
 from railwright.planner.static.bindings import binding_sets, is_binding, with_watchdogs
 from railwright.planner.static.links import first_link_edits
 from railwright.planner.static.portions import portion
@@ -52,7 +53,13 @@ class FeatureChange:
         """Returns what the edits interrupt. Removing an extension's entry changes jobs' mode."""
         removed = (key.table for key, entry in edits.items() if entry is None)
         loses_a_mode = not self.extension_tables.isdisjoint(removed)
-        return frozenset([*interrupted(self.config, edits), *["load balancing"] * loses_a_mode])
+        in_use = vrf_order.without_removals(self.config, edits, self.removed_vrfs)
+        return frozenset([*interrupted(self.config, in_use), *["load balancing"] * loses_a_mode])
+
+    @cached_property
+    def removed_vrfs(self) -> set[str]:
+        """The VRFs that no tenant has. No port is in one when it goes, so no job need end first."""
+        return removed_vrfs(self.edits) if self.name == VRFS else set()
 
     @property
     def is_possible(self) -> bool:
@@ -67,6 +74,8 @@ class FeatureChange:
         """Why it needs approval although it interrupts nothing. Jobs start without it."""
         if self.name == DENY:
             return "drop whatever hosts send outside their owner and isolation.services"
+        if self.removed_vrfs:
+            return f"remove {listed(sorted(self.removed_vrfs))}"
         if self.name == LOGINS and login_order.adds_first_rule(self.config, self.edits):
             return "add the switch's first control-plane ACL, which accepts all but the hosts"
         if self.name == LOGINS and login_order.stops_accepting(self.config, self.edits):
@@ -88,14 +97,20 @@ class FeatureChange:
 
     def to_put_back(self, part: Edits) -> dict[Key, Entry]:
         """Returns the entries that one of its Sets removes temporarily, as they are to return."""
-        return {key: entry for key in part if part[key] is None and (entry := self.edits.get(key))}
+        removed = (key for key, entry in part.items() if entry is None)
+        return {key: entry for key in removed if (entry := self.edits.get(key)) is not None}
 
     def first_set(self) -> Edits:
         if logins := login_order.first_login_edits(self.config, self.edits, self.managed_over):
             return portion(self.gcu, self.config, logins)
         if policy := first_policy_edits(self.config, self.edits):
             return portion(self.gcu, self.config, dict(islice(policy.items(), POLICIES_PER_SET)))
-        phases = {k: _phase(k, e, wakes_daemon=self.is_reversal) for k, e in self.edits.items()}
+        if vrfs := vrf_order.first_vrf_edits(self.config, self.edits):
+            return portion(self.gcu, self.config, vrfs)
+        phases = {
+            key: _phase(self.config, key, entry, wakes_daemon=self.is_reversal)
+            for key, entry in self.edits.items()
+        }
         phase = min(phases.values())
         edits = {key: entry for key, entry in self.edits.items() if phases[key] == phase}
         if phase == _DEFINITIONS and (sessions := replaced_sessions(self.config, edits)):
@@ -120,7 +135,9 @@ def feature_change(
 ) -> FeatureChange | None:
     """Returns what a feature still needs, or None."""
     edits = with_watchdogs(config, missing(config, static.features[name]))
-    edits = replaced_sessions(config, edits) | edits
+    if name == VRFS:
+        edits = vrf_order.additions_first(config, edits)
+    edits = replaced_sessions(config, edits) | vrf_order.going_first(config, edits) | edits
     startup_fields = static.startup_metadata.get(name, ())
     at_start_up = [f"DEVICE_METADATA {field} is read only at start-up" for field in startup_fields]
     if not edits and not at_start_up:
@@ -134,10 +151,10 @@ def feature_change(
     return replace(change, interrupts=change.interrupted_by(edits), managed_over=version)
 
 
-_KEYS, _PORTS, _DEFINITIONS, _BINDINGS, _LEFTOVERS = range(5)
+_KEYS, _PORTS, _DEFINITIONS, _BINDINGS, _LEFTOVERS, _MARKERS = range(6)
 
 
-def _phase(key: Key, entry: Entry | None, *, wakes_daemon: bool) -> int:
+def _phase(config: Config, key: Key, entry: Entry | None, *, wakes_daemon: bool) -> int:
     if is_prerequisite(key, entry):
         return _KEYS
     if key.table == "PORT":
@@ -146,4 +163,6 @@ def _phase(key: Key, entry: Entry | None, *, wakes_daemon: bool) -> int:
         return _BINDINGS
     if key.table == "CABLE_LENGTH" and wakes_daemon:
         return _LEFTOVERS  # Last, or the daemon would write its ranges over our single groups.
-    return _LEFTOVERS if entry is None and key.table in PROFILES else _DEFINITIONS
+    if entry is None and (key.table in PROFILES or vrf_order.is_leftover(config, key)):
+        return _LEFTOVERS
+    return _MARKERS if entry is None and is_vrf_marker(key) else _DEFINITIONS

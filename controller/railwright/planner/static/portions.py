@@ -16,10 +16,11 @@ ENTRIES_PER_SET = 100
 """The limit on releases where each entry is a move of its own."""
 
 _ROUTING_ORDER = (
-    *(*GROUPS, *MEMBERS),
+    *("VRF", *GROUPS, *MEMBERS),
     *("LOOPBACK_INTERFACE", *ROUTED, "VOQ_INBAND_INTERFACE", "ROUTE_MAP_SET", "ROUTE_MAP"),
     "AS_PATH_SET",
     *("BGP_GLOBALS", "BGP_GLOBALS_AF", "ROUTE_REDISTRIBUTE", "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"),
+    *("STATIC_ROUTE", "BGP_GLOBALS_AF_NETWORK"),
 )
 """Each table comes after those that it depends on."""
 

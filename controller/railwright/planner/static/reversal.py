@@ -85,10 +85,12 @@ def restoring_originals(config: Config, saved: Originals, static: StaticConfig) 
     A switch that booted from `render` had ours bound to its ports from the start, and keeps those.
     """
     originals: Edits = tuning.compile_tuning(static, config, {}) | _restorable(config, saved)
-    control = drain.drain_field(config)
-    if control and control.is_set(config) and (was := originals.pop(control.key, None)):
+    for control in (each for each in drain.drain_fields(config) if each.is_set(config)):
         # Keep the drain: Railwright's is lifted last, and a person's never.
-        originals[control.key] = was | {control.field: "true"}
+        if was := originals.get(control.key):
+            originals[control.key] = was | {control.field: "true"}
+        elif control == drain.drain_field(config):
+            originals.pop(control.key, None)
     others = (entry for key, entry in entries(edited(config, originals)) if not key.ours)
     used = {name for entry in others for value in entry.values() for name in items_of(value)}
     unused = (key for key, _ in entries(config) if key.ours and key.head not in used)

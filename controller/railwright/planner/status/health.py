@@ -21,7 +21,7 @@ from railwright.planner.switches import drift
 from railwright.topology.cabling import in_order
 from railwright.topology.topology import Topology
 
-LEFT_OPEN = Reason.NO_DEFAULT_DENY, Reason.LOGINS_OPEN, Reason.VRF_MOVE_PAUSED
+LEFT_OPEN = Reason.NO_DEFAULT_DENY, Reason.LOGINS_OPEN, Reason.VRF_MOVE_PAUSED, Reason.UNUSED_VRF
 ISOLATION_OPEN = Refused(
     Reason.ISOLATION_OPEN,
     "owners can reach each other until someone runs `railwright isolation close`",
@@ -244,6 +244,9 @@ def _of_drain(context: SwitchContext) -> Condition:
             is_auditing = context.mode == "Audit"
             why = "its mode is Audit" if is_auditing else "CONFIG_DB does not steer its BGP"
             return Refused(Reason.CANNOT_DRAIN, f"it is not drained, since {why}; drain it by hand")
+        if missed := listed(drain.left_by_hand(view.config), 2):
+            problem = f"it was drained by hand, but not in {missed}"
+            return Refused(Reason.CANNOT_DRAIN, f"{problem}; set graceful_shutdown there too")
         draining = Waiting(Reason.PROGRESSING, "it is being drained")
         return worst(isolation_obstacles(context), draining)
     if breaches := listed(drift.breaches(context), 2):
@@ -314,6 +317,9 @@ def _left_open(context: SwitchContext) -> Condition | None:
         found.append((Reason.LOGINS_OPEN, problem))
     if problem := vrfs.paused_move(context):
         found.append((Reason.VRF_MOVE_PAUSED, problem))
+    if feature := waiting.get(stages.VRFS):
+        unused = listed(sorted(feature.removed_vrfs))
+        found.append((Reason.UNUSED_VRF, f"no valid Tenant has {unused}, so it is to be removed"))
     if not found:
         return None
     message = ". Also, ".join(message for _, message in found)
