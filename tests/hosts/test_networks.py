@@ -8,6 +8,7 @@ import yaml
 from railwright.api.errors import InvalidInput
 from railwright.api.tenant import Tenant
 from railwright.hosts import networks
+from tests.compiler.vrf_lite.fabrics import with_vrfs
 from tests.fabrics import clos, load, spec_of
 from tests.shared import SHARED, needs_shared
 
@@ -144,3 +145,37 @@ def test_the_api_server_accepts_the_attachments(host, control_plane):
     flags = ("--dry-run=server", "--validate=strict", "-o=name")
     created = control_plane.kubectl("create", *flags, "-f-", input=json.dumps(printed))
     assert [line.partition("/")[2] for line in created.split()] == ["f-nic0", "f-nic1"]
+
+
+def sharing_a_prefix(prefix, **dedicated):
+    """Red and blue have one prefix. In a /30, n0 has the same subnet as n2."""
+    documents = with_vrfs(nodes=3)
+    for tenant in ("red", "blue"):
+        spec_of(documents, tenant)["fabrics"][0].update(
+            prefixes=[prefix], nodes=dedicated.get(tenant, [])
+        )
+    return load(documents)
+
+
+def allocations(inputs):
+    manifests = networks.tenant_networks(inputs.resources.all(Tenant), inputs.topologies)
+    return {
+        pool["metadata"]["name"]: {a["nodeName"]: a["prefix"] for a in allocated}
+        for pool in manifests
+        if (allocated := pool["spec"].get("staticAllocations"))
+    }
+
+
+def test_tenants_with_one_prefix_each_get_a_pool():
+    subnets = {"n0": "10.200.0.0/31", "n1": "10.200.0.2/31", "n2": "10.200.0.4/31"}
+    found = allocations(sharing_a_prefix("10.200.0.0/24"))
+    assert found == {"red.f-nic0.v4": subnets, "blue.f-nic0.v4": subnets}
+
+
+def test_a_small_prefix_serves_only_nodes_with_subnets_of_their_own():
+    with pytest.raises(InvalidInput, match=r"nic0 would have 10\.200\.0\.0/31 on both n0 and n2"):
+        allocations(sharing_a_prefix("10.200.0.0/30"))
+    assert allocations(sharing_a_prefix("10.200.0.0/30", red=["n1", "n2"], blue=["n0"])) == {
+        "red.f-nic0.v4": {"n1": "10.200.0.2/31", "n2": "10.200.0.0/31"},
+        "blue.f-nic0.v4": {"n0": "10.200.0.0/31"},
+    }

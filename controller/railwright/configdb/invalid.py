@@ -136,6 +136,7 @@ _MODELS = {
         others="vlanid alias description dhcp_servers dhcpv6_servers mtu admin_status mac"
     ),
     "VLAN_INTERFACE": _Model((_VLAN,), _VRF),
+    "VLAN_SUB_INTERFACE": _Model(references=_VRF),
     "VLAN_MEMBER": _Model((_VLAN, _in("PORT", "PORTCHANNEL")), required=("tagging_mode",)),
 }
 _SHARE_LANES = (
@@ -198,7 +199,7 @@ def foreign_errors(config: Config, release: str) -> list[str]:
                 errors += [f"{table}|{name} {error}" for error in found]
                 sound = sound if found else [entry, *sound[:5]]
     errors += [*_cable_errors(config), *_address_errors(config), *_space_errors(config)]
-    return [*errors, *lane_errors(config)]
+    return [*errors, *lane_errors(config), *_evpn_errors(config)]
 
 
 def _key_errors(
@@ -254,6 +255,14 @@ def _bad_reference(name: str, among: _Among) -> str:
     if old := re.fullmatch(r"\[\w+\|(.+)\]", name):
         return f"{name} is an old image's form of reference; write {old[1]}"
     return f"{_dangling(name, among)}; add that entry, or remove the reference"
+
+
+def _evpn_errors(config: Config) -> Iterator[str]:
+    """Yields the fields for type-5 routes, which frrcfgd acts on and the models lack."""
+    for key, family in entries(config, "BGP_GLOBALS_AF"):
+        for field in sorted(family.keys() & {"advertise-ipv4-unicast", "advertise-ipv6-unicast"}):
+            hint = "remove it, and configure EVPN in your own frr.conf"
+            yield f"{key} {field}: SONiC's models have no such field; {hint}"
 
 
 def _cable_errors(config: Config) -> Iterator[str]:

@@ -8,7 +8,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from ipaddress import ip_interface
 from typing import Any, NamedTuple
@@ -20,8 +20,9 @@ from railwright.api.hosts import AttachedNic
 from railwright.api.reasons import Reason
 from railwright.api.tenant import Tenant
 from railwright.common.text import suggest
-from railwright.topology.addresses import in_prefix, subnet
+from railwright.topology.addresses import Span, in_prefix, subnet
 from railwright.topology.cabling import PortId
+from railwright.topology.owners import owner_for
 from railwright.topology.topology import Topology
 
 Manifest = dict[str, Any]
@@ -83,7 +84,18 @@ def _networks(
     for tenant in tenants:
         for index, own in enumerate(tenant.spec.fabrics):
             if own.prefixes:
-                yield from (_Network(tenant, index, nics) for nics in nics_in(own.name))
+                usable = _usable(topologies[own.name], tenant, nics_in(own.name))
+                yield from (_Network(tenant, index, nics) for nics in usable)
+
+
+def _usable(topology: Topology, tenant: Tenant, found: list["_Nics"]) -> list["_Nics"]:
+    """A prefix that is too small for every node may still hold the tenant's dedicated ones."""
+    dedicated = tenant.spec.on(topology.fabric.name).nodes
+    if not dedicated or owner_for(tenant.name) not in topology.small_prefixes:
+        return found
+    own = {port for node in dedicated for port in topology.ports_of(node)}
+    kept = ({node: port for node, port in nics.ports.items() if port in own} for nics in found)
+    return [replace(nics, ports=ports) for nics, ports in zip(found, kept, strict=True) if ports]
 
 
 def _nics_by_name(topology: Topology, nodes: Collection[str]) -> list["_Nics"]:
@@ -148,6 +160,15 @@ class _Nics:
         problem = f"{self.name} has {sizes}, but an nv-ipam pool has subnets of one size"
         return problem, "renumber those ports alike"
 
+    def sharing_in(self, prefix: Span) -> str:
+        """Names two nodes that would have one subnet in the prefix, which nv-ipam refuses."""
+        first: dict[Span, str] = {}
+        for node, (own,) in self._addresses(prefix.version).items():
+            moved = subnet(own).moved_into(prefix)
+            if (other := first.setdefault(moved, node)) != node:
+                return f"{self.name} would have {moved} on both {other} and {node}"
+        return ""
+
     @cached_property
     def least_pool_bytes(self) -> int:
         """The size of a pool without its addresses."""
@@ -191,9 +212,9 @@ class _Network:
         name = f"{self.fabric.name}-{self.nics.name}".lower()
         return re.sub("[^a-z0-9]+", "-", name).strip("-")
 
-    def error(self, problem: str, hint: str) -> InvalidInput:
+    def error(self, problem: str, hint: str, reason: Reason = Reason.INVALID) -> InvalidInput:
         path = ("spec", "fabrics", self.index, "prefixes")
-        return InvalidInput([FieldError(self.tenant.ref, path, problem, hint)])
+        return InvalidInput([FieldError(self.tenant.ref, path, problem, hint, reason)])
 
     def manifests(self) -> Iterator[Planned]:
         if len(f"{self.tenant.name}.{self.name}.v4") > 253 or len(self.name) > 63:
@@ -244,6 +265,11 @@ class _Network:
         version = subnet(prefix).version
         if refusal := self.nics.why_no_pool[version]:
             raise self.error(*refusal)
+        small = self.nics.topology.small_prefixes.get(owner_for(self.tenant.name), ())
+        if subnet(prefix) in small and (shared := self.nics.sharing_in(subnet(prefix))):
+            hint = "use a larger prefix, or give the Tenant nodes that do not clash"
+            problem = f"{shared}, and a pool has each subnet once"
+            raise self.error(problem, hint, Reason.PREFIX_IN_USE)
         if self._is_too_large(prefix):
             nodes = len(self.nics.ports)
             problem = f"a pool for {self.nics.name} of {nodes:,} nodes is more than etcd stores"

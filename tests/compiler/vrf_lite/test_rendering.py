@@ -2,6 +2,7 @@ import pytest
 
 from railwright.common.errors import UserError
 from railwright.configdb.config import edited
+from railwright.configdb.invalid import foreign_errors
 from railwright.configdb.vrfs import sub_interface_name
 from railwright.isolation.vrf.return_routes import return_routes
 from tests.compiler.vrf_lite.fabrics import (
@@ -162,4 +163,6 @@ def test_sonics_models_accept_it_and_refuse_type_5_evpn(release):
     assert reference_faults(configs[SPINE], release) == []
     evpn = {"VrfRed|l2vpn_evpn": {"advertise-ipv4-unicast": "true"}}
     (fault,) = reference_faults(configs[LEAF] | {"BGP_GLOBALS_AF": evpn}, release)
+    (known,) = foreign_errors(configs[LEAF] | {"BGP_GLOBALS_AF": evpn}, release)
     assert "advertise-ipv4-unicast" in fault
+    assert known.endswith("configure EVPN in your own frr.conf")

@@ -1,11 +1,12 @@
 """Runs `doctor`'s checks on each switch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AsyncExitStack
 
 from railwright.api.scalars import RELEASES
 from railwright.cli.doctor.access import Check, Status, Target, reach
 from railwright.cli.doctor.login import login_check, password_checks, settings_checks
+from railwright.cli.doctor.vrfs import read_back_check, vrf_checks
 from railwright.cli.shared.fleet import on_each_switch
 from railwright.common.errors import UserError
 from railwright.common.text import counted, listed
@@ -21,6 +22,7 @@ from railwright.sonic.credentials import Credentials
 from railwright.sonic.readings import read_facts, read_health, read_lldp
 from railwright.sonic.switch import SwitchClient, SwitchError
 from railwright.topology.chassis import namespace_of
+from railwright.topology.claims import Claim
 from railwright.topology.identity import check_identity
 from railwright.topology.inputs import Inputs
 from railwright.topology.lldp import LldpChecker, LldpResult
@@ -36,7 +38,9 @@ async def examine(inputs: Inputs) -> dict[str, list[Check]]:
 
     async def one(topology: Topology, name: str) -> list[Check]:
         fabric = topology.fabric.name
-        return await _examine(topology, name, logins[fabric], checkers[fabric])
+        return await _examine(
+            topology, name, logins[fabric], checkers[fabric], inputs.claims[fabric]
+        )
 
     return {
         name: [Check("read", "failed", str(found))] if isinstance(found, UserError) else found
@@ -45,7 +49,11 @@ async def examine(inputs: Inputs) -> dict[str, list[Check]]:
 
 
 async def _examine(
-    topology: Topology, name: str, login: Credentials, checker: LldpChecker
+    topology: Topology,
+    name: str,
+    login: Credentials,
+    checker: LldpChecker,
+    claims: Mapping[str, Claim],
 ) -> list[Check]:
     spec = topology.switches[name].spec
     asic = namespace_of(spec, topology.platform(name))
@@ -66,6 +74,10 @@ async def _examine(
             return [*checks, Check("read", "failed", str(error))]
         sessions = await _sessions(access.client, access.config, topology, name)
         neighbours = await read_lldp(access.client) if topology.fabric.spec.lldp.is_read else None
+        of_vrfs: list[Check] = []
+        if topology.fabric.spec.isolation.backend == "Vrf" and topology.host_ports(name):
+            of_vrfs.append(await read_back_check(access.client, blocks_writes))
+            of_vrfs += vrf_checks(topology, name, access.config, claims)
     device = Device(topology, name, access.config, facts=facts)
     return [
         *checks,
@@ -75,6 +87,7 @@ async def _examine(
         Check("buffer-model", "ok", "dynamic" if device.is_dynamic else "traditional"),
         _routing(device),
         sessions,
+        *of_vrfs,
         *_validity(device, blocks_writes),
         *_capabilities(device),
         *([_rule_capacity(device)] if device.spec.role == "Leaf" else []),

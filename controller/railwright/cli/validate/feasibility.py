@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from railwright.api.errors import FieldError, InvalidInput
 from railwright.api.fabric import Fabric
+from railwright.api.reasons import Reason
 from railwright.api.switch import Switch
 from railwright.api.tenant import Tenant
 from railwright.cli.shared.profiles import in_use
@@ -25,7 +26,8 @@ def check_feasible(inputs: Inputs) -> list[str]:
     errors = [e for topology in inputs.topologies.values() for e in _of_switches(inputs, topology)]
     of_hosts = [*dict.fromkeys(_of_hosts(inputs))]
     if any(f.spec.hosts.model_dump(exclude_defaults=True) for f in inputs.resources.all(Fabric)):
-        errors += of_hosts
+        # A small prefix is sound for hosts that take no address from a pool.
+        errors += (error for error in of_hosts if error.reason != Reason.PREFIX_IN_USE)
     if errors:
         raise InvalidInput(errors)
     return [f"The host commands would refuse {listed(of_hosts, 1)}"] if of_hosts else []

@@ -8,6 +8,7 @@ from railwright.cli.shared.output import print_json, progress, say, warn
 from railwright.cli.shared.profiles import in_use
 from railwright.cli.validate import ValidateCommand
 from railwright.cli.validate.feasibility import check_feasible
+from railwright.cli.validate.vrfs import vrf_warnings
 from railwright.common.text import counted, listed
 from railwright.hosts.distance import advice_for
 from railwright.topology.chassis_checks import chassis_warnings
@@ -26,6 +27,7 @@ async def run(command: ValidateCommand) -> bool:
         warnings += early_pauses(topology, in_use(inputs.resources, topology), inputs.claims[name])
         warnings += (*unchecked_routing(topology), *cautions(topology), *chassis_warnings(topology))
         warnings += service_warnings(topology, [t.name for t in inputs.resources.all(Tenant)])
+        warnings += vrf_warnings(topology, inputs.resources.all(Tenant))
     nodes = (node for topology in inputs.topologies.values() for node in topology.nodes)
     if unnamed := [node for node in nodes if node.endswith(PLACEHOLDER)]:
         warnings.append(f"Name these hosts before enforcing: {listed(unnamed, 2)}")
