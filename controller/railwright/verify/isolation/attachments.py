@@ -7,6 +7,7 @@ interface must have one owner, or all have none.
 from collections.abc import Iterator
 
 from railwright.common.text import listed
+from railwright.configdb.config import natural
 from railwright.topology.cabling import PortId
 from railwright.verify.findings import Caveat, Finding
 from railwright.verify.isolation.switch import CheckedSwitch
@@ -19,9 +20,9 @@ _UNOWNED = "unowned hosts of one VLAN can exchange ARP, DHCP and other frames th
 
 def check_attachments(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
     interfaces = switch.interfaces
-    for name, port in switch.hosts.items():
-        if port.routed_by != name or name in interfaces.channel_of or name in interfaces.on_link:
-            yield from _of_host(switch, name)
+    plain = switch.host_interfaces.keys() - interfaces.channel_of.keys() - interfaces.on_link.keys()
+    for name in sorted(switch.hosts.keys() - plain, key=natural):
+        yield from _of_host(switch, name)
     for group, ports in interfaces.members.items():
         yield from _of_group(switch, group, sorted(ports & switch.ports.keys()))
 

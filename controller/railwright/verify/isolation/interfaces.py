@@ -62,8 +62,8 @@ def _own_addresses(switch: CheckedSwitch) -> Iterator[Finding]:
     for name, spec in switch.hosts.items():
         port, own = PortId(switch.name, name), {*map(subnet, spec.addresses)}
         problems = [*_missing_addresses(switch, name)] if port in switch.topology.hosts else []
-        table = table_of(spec.routed_by)
-        for span in sorted({*switch.subnets_of(name)} - own):
+        table = table_of(interface := spec.routed_by)
+        for span in sorted(switch.routed.get(interface, set()) - own):
             if not placement.is_prefix_address(span):
                 problems.append(f"{table} routes {span} here too, and nothing protects it")
             elif port in owners and _is_misplaced(placement, owners[port], port, span):

@@ -88,7 +88,9 @@ class Leaks:
             message = f"{rule.name} {what} from another's address, which the service then answers"
             return "ForgedSource", message, rule.name
         vrf = "" if self._switch.vrf_at(port) else self._topology.vrf_of(owner or "")
-        if vrf and rule.destinations.spans in ((p,) for p in self._topology.protected.prefixes()):
+        if vrf and any(
+            prefix in rule.destinations for prefix in self._topology.protected.prefixes()
+        ):
             why = f"it is not in {vrf}, on which {rule.name} relies"
             return "WrongVrf", f"{why}, so {self._example(port, plain)}", "VRF|default"
         message = f"over-wide permit {rule.name}: {self._example(port, plain)}"

@@ -26,7 +26,9 @@ def check_logins(switch: CheckedSwitch) -> Iterator[Finding]:
     dropped = (s for port in bound - switch.ports.keys() for s in switch.routed.get(port, ()))
     near = AddressSet.of(dropped) & protected
     near |= LINK_LOCAL if near or switch.hosts else near
-    here = AddressSet.of(span for name in switch.hosts for span in switch.subnets_of(name))
+    here = AddressSet.of(
+        span for name in switch.host_interfaces for span in switch.routed.get(name, ())
+    )
     at_most = protected | switch.topology.exposed | here | near
     yield from _forwarded(switch)
     for port, service in login_ports(switch.config).items():

@@ -5,6 +5,7 @@ bgpcfgd's templates have such a map, and frrcfgd's have none.
 """
 
 from collections.abc import Iterator
+from itertools import compress
 
 from railwright.common.text import listed
 from railwright.configdb.bgp_policy import LINK_LOCAL
@@ -17,7 +18,8 @@ _TABLES = ("INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE")
 
 
 def check_next_hops(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
-    rows = (row for table in _TABLES for row in switch.table(table).items())
+    tables = [*map(switch.table, _TABLES)]
+    rows = (row for table in tables for row in compress(table.items(), table.values()))
     accepting = {name for name, entry in rows if entry.get(LINK_LOCAL) == "enable"}
     if ports := sorted(accepting & switch.host_interfaces.keys(), key=natural):
         yield switch.caveat(
@@ -34,7 +36,7 @@ def check_next_hops(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
             remedy = f"apply the static configuration, or enable the interface's {LINK_LOCAL}"
             ports = sorted(switch.ports_behind(interface))
             yield switch.finding("Unreachable", LINK_LOCAL, message, remedy, *ports)
-    yield from _in_vrfs(switch) if switch.is_managed and switch.vrf_link_subnets else ()
+    yield from _in_vrfs(switch) if switch.is_managed and switch.interfaces.vrfs else ()
 
 
 def _in_vrfs(switch: CheckedSwitch) -> Iterator[Finding]:
@@ -42,7 +44,7 @@ def _in_vrfs(switch: CheckedSwitch) -> Iterator[Finding]:
     for vrf, peer in (key.partition("|")[::2] for key in switch.table("BGP_NEIGHBOR")):
         span = span_in(peer) if ":" in peer and switch.holder_of(vrf) else None
         family = family_of(switch.config, peer, "ipv6_unicast", vrf) if span else {}
-        if span and span in switch.vrf_link_subnets and not _prefers_global(switch, family):
+        if span and span in switch.all_link_subnets and not _prefers_global(switch, family):
             message = f"IPv6 routes of {vrf} have link-local next hops, and never reach the ASIC"
             remedy = "apply the static configuration, whose route map prefers global next hops"
             yield switch.finding("Unreachable", f"VRF|{vrf}", message, remedy)

@@ -48,7 +48,7 @@ def fabric_peers(switch: CheckedSwitch) -> AddressSet:
     inband = (own for name, own in switch.routed.items() if name.startswith(INTERNAL_PORT))
     local = AddressSet.of(span for own in inband for span in own)
     if not local:
-        return switch.link_subnets | switch.vrf_link_subnets
+        return switch.all_link_subnets
     sessions = switch.table("BGP_NEIGHBOR").items()
     asics = (
         span_in(key.rpartition("|")[2])

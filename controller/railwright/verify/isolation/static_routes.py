@@ -45,7 +45,7 @@ def _is_underlay(switch: CheckedSwitch, prefix: Span, hops: list[Span], ports: s
     """Whether the route is part of an External underlay: a remote subnet, sent over links."""
     if switch.is_managed:
         return False
-    links = switch.link_subnets | switch.vrf_link_subnets
+    links = switch.all_link_subnets
     is_local = any(prefix.overlaps(span) for own in switch.routed.values() for span in own)
     return not is_local and ports <= switch.links.keys() and all(hop in links for hop in hops)
 

@@ -53,11 +53,12 @@ class CheckedSwitch:
         return AddressSet.of([subnet(a) for port in self.links.values() for a in port.addresses])
 
     @cached_property
-    def vrf_link_subnets(self) -> AddressSet:
-        """The subnets of the interfaces that carry VRFs over the links."""
+    def all_link_subnets(self) -> AddressSet:
+        """Includes those of the interfaces that carry VRFs over the links."""
         names = (name for name, vrf in self.interfaces.vrfs.items() if vrf not in self.underlay)
         on_links = (name for name in names if not self.ports_behind(name).isdisjoint(self.links))
-        return AddressSet.of({span for name in on_links for span in self.routed[name]})
+        more = {span for name in on_links for span in self.routed[name]}
+        return AddressSet.of((*self.link_subnets.spans, *more)) if more else self.link_subnets
 
     @cached_property
     def rules(self) -> dict[str, dict[str, str]]:
@@ -65,13 +66,13 @@ class CheckedSwitch:
 
     @cached_property
     def tables(self) -> list[AclTable]:
-        return acl_tables(self.config, self.status)
+        return acl_tables(self.config, self.status, self.rules)
 
     @cached_property
     def interfaces(self) -> InterfaceMap:
         return InterfaceMap(self.config)
 
-    @property
+    @cached_property
     def routed(self) -> Mapping[str, set[Span]]:
         return self.interfaces.subnets
 

@@ -191,13 +191,14 @@ def _why_unmarked(profile: Entry) -> str:
 
 def _small_mtus(topology: Topology, switch: str, config: Config) -> Iterator[Finding]:
     """Reports host ports whose MTU is too small for RoCE. The host's own MTU is not visible."""
-    ports, interfaces = topology.switches[switch].spec.ports, InterfaceMap(config)
     if not topology.ports_on[switch].hosts:
         return
-    mtus = {port.name: whole(interfaces.mtu(port.name, port.routed_by)) or 0 for port in ports}
-    least = min(_ROCE_FRAME, max(mtus.values(), default=0))
-    for port in ports:
-        if port.peer.node and mtus[port.name] < least:
-            message = f"its MTU of {mtus[port.name]} drops RoCE that the switch's other ports carry"
+    ports = topology.switches[switch].spec.ports
+    texts = [*map(InterfaceMap(config).mtu, ports)]
+    sizes = {text: whole(text) or 0 for text in {*texts}}
+    least = min(_ROCE_FRAME, max(sizes.values(), default=0))
+    for port, text in zip(ports, texts, strict=True) if min(sizes.values()) < least else ():
+        if port.peer.node and sizes[text] < least:
+            message = f"its MTU of {sizes[text]} drops RoCE that the switch's other ports carry"
             where = "PORT" if port.routed_by == port.name else "PORT, PORTCHANNEL or VLAN"
             yield Finding("MtuMismatch", switch, (port.name,), message, "", f"raise it in {where}")

@@ -88,8 +88,15 @@ def rule_fields(config: Config) -> dict[str, dict[str, str]]:
     }
 
 
-def acl_tables(config: Config, status: Mapping[str, str] | None = None) -> list[AclTable]:
-    """Returns the filtering tables. With STATE_DB's `status`, returns only the active ones."""
+def acl_tables(
+    config: Config,
+    status: Mapping[str, str] | None = None,
+    rules: Mapping[str, dict[str, str]] | None = None,
+) -> list[AclTable]:
+    """Returns the filtering tables. With STATE_DB's `status`, returns only the active ones.
+
+    `rules` are the configuration's `rule_fields`, if the caller has them.
+    """
     readers = {}
     bundled = dict(key.partition("|")[::-2] for key in config.get("PORTCHANNEL_MEMBER", ()))
     for name, entry in config.get("ACL_TABLE", {}).items():
@@ -107,10 +114,10 @@ def acl_tables(config: Config, status: Mapping[str, str] | None = None) -> list[
                 name, is_ingress, ports | members, status is not None or (binds and fits)
             )
             readers[name] = _Reader(table, matches, bool(custom), config.get("PORT", {}))
-    for name, fields in rule_fields(config).items():
+    for name, fields in (rules or rule_fields(config)).items():
         state = None if status is None else status.get(name, "absent")
         if (reader := readers.get(name.partition("|")[0])) and state != "Inactive":
-            reader.table.rules.extend(reader.read(name, fields, state))
+            reader.table.rules.extend(reader.read(name, {**fields}, state))
     return [reader.table for reader in readers.values()]
 
 

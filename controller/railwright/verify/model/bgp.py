@@ -1,6 +1,7 @@
 """Reads a switch's BGP settings, under either bgpcfgd or frrcfgd."""
 
 from copy import copy
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from railwright.configdb.config import Config, Entry, whole
@@ -47,9 +48,7 @@ class Session(NamedTuple):
 
 def _lenient(config: Config) -> set[str]:
     """Returns the VRFs in which some session accepts routes with the switch's own AS."""
-    rows = (
-        row for t in ("BGP_NEIGHBOR_AF", "BGP_PEER_GROUP_AF") for row in config.get(t, {}).items()
-    )
+    rows = chain(*(config.get(t, {}).items() for t in ("BGP_NEIGHBOR_AF", "BGP_PEER_GROUP_AF")))
     return {key.partition("|")[0] for key, entry in rows if entry.get("allow_as_in") == "true"}
 
 

@@ -1,7 +1,8 @@
 """Reads how a switch's ports make up its interfaces, and which VRF each interface is in."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import compress
 
 from railwright.api.switch import Port
 from railwright.common.grouping import multimap
@@ -14,13 +15,14 @@ from railwright.topology.topology import Topology
 DEFAULT_VRF = "default"
 ROUTERS = ("INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE", "VLAN_SUB_INTERFACE")
 UNTAGGED = 0
+_DEFAULT_MTU = "9100"
 
 
 class InterfaceMap:
     """VLANs and sub-interfaces are on links. A link is a port channel, or a port in none."""
 
     def __init__(self, config: Config) -> None:
-        self._config = config
+        self._config, self._ports = config, config.get("PORT", {})
         pairs = [key.partition("|")[::2] for key in config.get("PORTCHANNEL_MEMBER", ())]
         self.channel_of = {port: channel for channel, port in pairs}
         self.members: dict[str, set[str]] = {}
@@ -41,11 +43,12 @@ class InterfaceMap:
     @cached_property
     def vrfs(self) -> dict[str, str]:
         """The VRF of each interface that is not in the default one."""
+        tables = (self._config.get(table, {}) for table in ROUTERS)
         return {
             name: str(vrf)
-            for table in ROUTERS
-            for name, entry in self._config.get(table, {}).items()
-            if entry and (vrf := entry.get("vrf_name")) and vrf != DEFAULT_VRF and "|" not in name
+            for rows in tables
+            for name, entry in compress(rows.items(), rows.values())  # Most entries are empty.
+            if (vrf := entry.get("vrf_name")) and vrf != DEFAULT_VRF and "|" not in name
         }
 
     def vrf_of(self, interface: str) -> str:
@@ -82,30 +85,39 @@ class InterfaceMap:
 
     def why_down(self, port: str, interface: str) -> str:
         """Returns what keeps a port from carrying an interface's packets, or ""."""
-        if self._config.get("PORT", {}).get(port, {}).get("admin_status") != "up":
+        if not self._is_up(port):
             return "is shut"
-        if channel := self.channel_of.get(port):
-            entry, ports = self._config.get("PORTCHANNEL", {}).get(channel), self._config["PORT"]
-            if entry is None or entry.get("admin_status") == "down":
-                return f"is in {channel}, which is {'missing' if entry is None else 'shut'}"
-            if (least := whole(entry.get("min_links")) or 1) > 1:
-                states = [ports.get(name, {}).get("admin_status") for name in self.members[channel]]
-                if states.count("up") < least:
-                    return f"is in {channel}, which has fewer members up than its min_links"
+        if port in self.channel_of and (why := self._why_channel_down(self.channel_of[port])):
+            return f"is in {self.channel_of[port]}, which {why}"
         if interface == port:
             return ""
-        entry = self.entry(interface) if "." in interface else self._vlan(interface)
+        entry = self.entry(interface) if "." in interface else self._row("VLAN", interface)
         return f"has {interface} shut" if entry and entry.get("admin_status") == "down" else ""
 
-    def _vlan(self, name: str) -> Entry | None:
-        return self._config.get("VLAN", {}).get(name)
+    def _why_channel_down(self, channel: str) -> str:
+        if (entry := self._row("PORTCHANNEL", channel)) is None:
+            return "is missing"
+        if entry.get("admin_status") == "down":
+            return "is shut"
+        is_short = sum(map(self._is_up, self.members[channel])) < (
+            whole(entry.get("min_links")) or 1
+        )
+        return "has fewer members up than its min_links" if is_short else ""
 
-    def mtu(self, port: str, interface: str) -> str:
+    def _is_up(self, port: str) -> bool:
+        return port in self._ports and self._ports[port].get("admin_status") == "up"
+
+    def _row(self, table: str, name: str) -> Entry | None:
+        return self._config.get(table, {}).get(name)
+
+    def mtu(self, port: Port) -> str:
         """A port channel sets its members' MTU, and a VLAN may route only smaller packets."""
-        channel = self._config.get("PORTCHANNEL", {}).get(self.channel_of.get(port, ""))
-        own = str((channel or self._config.get("PORT", {}).get(port, {})).get("mtu", "9100"))
-        if vlan := self._vlan(interface):
-            return min(own, str(vlan.get("mtu", "9100")), key=lambda mtu: whole(mtu) or 0)
+        entry = self._ports.get(port.name)
+        if port.name in self.channel_of:
+            entry = self._row("PORTCHANNEL", self.channel_of[port.name]) or entry
+        own = str(entry.get("mtu", _DEFAULT_MTU)) if entry else _DEFAULT_MTU
+        if port.interface and (vlan := self._row("VLAN", port.interface)):
+            return min(own, str(vlan.get("mtu", _DEFAULT_MTU)), key=lambda mtu: whole(mtu) or 0)
         return own
 
     def why_not_as_declared(self, port: Port) -> str:
@@ -117,6 +129,7 @@ class InterfaceMap:
         return ""
 
 
+@lru_cache(maxsize=1 << 14)
 def table_of(interface: str) -> str:
     if "." in interface:
         return "VLAN_SUB_INTERFACE"
@@ -125,6 +138,7 @@ def table_of(interface: str) -> str:
     return "VLAN_INTERFACE" if interface.startswith("Vlan") else "INTERFACE"
 
 
+@lru_cache(maxsize=1 << 14)
 def _parent(interface: str) -> str:
     """Returns a sub-interface's link, which its name may shorten as in `Eth0.10` or `Po1.10`."""
     parent = interface.partition(".")[0]

@@ -152,7 +152,9 @@ class Network:
     def _next_hops(self) -> Iterator[Link]:
         """Yields the links in use. The members of a port channel count as one, of their speed."""
         channels: dict[tuple[str, str, str], Link] = {}
-        for link in (link for link in self.links if link.settings and not link.blocked_by):
+        for link in self.links:
+            if link.blocked_by or not link.settings:
+                continue
             switch, name = link.near
             if not (channel := self.switches[switch].ends[name].channel):
                 yield link

@@ -13,12 +13,11 @@ from railwright.topology.cabling import PortId
 from railwright.topology.topology import Topology
 from railwright.verify.model.bgp import Policy, Session, Speaker
 from railwright.verify.model.declared import declared_by
-from railwright.verify.model.interfaces import DEFAULT_VRF, InterfaceMap
+from railwright.verify.model.interfaces import InterfaceMap, table_of
 from railwright.verify.model.treatment import SwitchQos, Treatment
 from railwright.verify.transport.switch_vrfs import SwitchVrfs, read_vrfs
 
 IN_CLEAR = "sends in the clear"
-_DEFAULT_MTU = "9100"
 _DEFAULT_CIPHER = "GCM-AES-128"
 
 
@@ -80,8 +79,10 @@ def read_links(topology: Topology, switch: str, config: Config, qos: SwitchQos) 
             fixed = None if entry.get("autoneg") == "on" else gbps
             macsec = _macsec(profiles, entry) if profiles else IN_CLEAR
             by = spec.routed_by
-            settings = _settings(interfaces.mtu(name, by), fixed, macsec, qos.treatment_of(name))
-            why = interfaces.why_down(name, by) or _why_unrouted(interfaces, spec, is_managed)
+            settings = _settings(interfaces.mtu(spec), fixed, macsec, qos.treatment_of(name))
+            why = interfaces.why_down(name, by) or _why_unrouted(
+                config, interfaces, spec, by, is_managed
+            )
             if spec.unnumbered:
                 families = [f"ipv{version}_unicast" for version in versions]
                 sessions = [speaker.session(by, required=is_managed, family=f) for f in families]
@@ -115,21 +116,23 @@ def _peering(addresses: Iterable[str]) -> str:
     return min(addresses, key=lambda address: ":" in address, default="")
 
 
-def _why_unrouted(interfaces: InterfaceMap, port: Port, is_managed: bool) -> str:
+def _why_unrouted(
+    config: Config, interfaces: InterfaceMap, port: Port, name: str, is_managed: bool
+) -> str:
     """An External underlay is held only to what its Switch declares beyond addresses."""
-    name = port.routed_by
-    if (is_managed or name != port.name) and (why := interfaces.why_not_as_declared(port)):
+    is_grouped = name != port.name or (is_managed and name in interfaces.channel_of)
+    if is_grouped and (why := interfaces.why_not_as_declared(port)):
         return why
-    if not (is_managed or port.unnumbered):
-        return ""
-    entry = interfaces.entry(name)
-    if port.unnumbered and (entry or {}).get(LINK_LOCAL) != "enable":
-        return f"lacks {LINK_LOCAL}, so no route by it reaches the ASIC"
-    for own in () if port.unnumbered else port.addresses or [""]:
-        if entry is None or not own or interfaces.entry(name, own) is None:
-            return f"lacks the address {own}"
-    if is_managed and (vrf := interfaces.vrf_of(name)) != DEFAULT_VRF:
-        return f"is in the VRF {vrf}, away from its BGP session"
+    rows = config.get(table_of(name), {})
+    if port.unnumbered:
+        if rows.get(name, {}).get(LINK_LOCAL) != "enable":
+            return f"lacks {LINK_LOCAL}, so no route by it reaches the ASIC"
+    elif is_managed:
+        for own in port.addresses or [""]:
+            if name not in rows or f"{name}|{own}" not in rows:
+                return f"lacks the address {own}"
+    if is_managed and name in interfaces.vrfs:
+        return f"is in the VRF {interfaces.vrfs[name]}, away from its BGP session"
     return ""
 
 
