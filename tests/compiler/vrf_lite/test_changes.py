@@ -8,7 +8,14 @@ from railwright.planner.approval import Risk
 from railwright.planner.static.compiled import Goal
 from railwright.planner.static.reversal import Undo
 from railwright.planner.status import health
-from tests.compiler.vrf_lite.fabrics import LEAF, SPINE, STORE, in_vrf, with_vrfs
+from tests.compiler.vrf_lite.fabrics import (
+    LEAF,
+    SPINE,
+    STORE,
+    in_vrf,
+    with_port_channels,
+    with_vrfs,
+)
 from tests.fabrics import rendered, spec_of
 from tests.planner.rig import Rig
 
@@ -105,6 +112,21 @@ def test_a_new_as_number_replaces_each_vrfs_instance():
     assert all(None in sent.steps[instance] for sent in rig.sent if instance in sent.edits)
 
 
+def test_a_link_loses_its_sub_interfaces_before_it_joins_a_port_channel_and_can_leave_again():
+    rig = started(RED)
+    rig.accept(Risk.DISRUPTION)
+    change(rig, with_port_channels(fabric(RED)))
+    assert has(rig, with_port_channels(fabric(RED)))
+    joining = [sent.before for sent in rig.sent if "PORTCHANNEL_MEMBER" in sent.tables]
+    assert {name[:3] for config in joining for name in config.get("VLAN_SUB_INTERFACE", ())} <= {
+        "Po1"
+    }
+    assert len(joining) == len(rig.twins)
+    change(rig, fabric(RED))
+    assert has(rig, fabric(RED))
+    assert "PORTCHANNEL" not in rig.configs[LEAF]
+
+
 def test_a_widened_service_has_a_route_at_every_step():
     rig = started(RED)
     change(rig, fabric(RED, services=[STORE | {"prefixes": ["10.8.0.0/15"]}]))
@@ -172,6 +194,15 @@ def test_a_vrf_that_the_site_also_uses_is_left_to_it():
         *("VRF", "INTERFACE", "BGP_GLOBALS", "BGP_GLOBALS_AF", "ROUTE_REDISTRIBUTE")
     }
     assert marked_vrfs(rig.configs[LEAF]) == set()
+
+
+def test_a_tenant_that_clashes_with_the_site_holds_up_no_other():
+    rig = started({})
+    rig.twins[SPINE].load("VLAN_SUB_INTERFACE", "Ethernet0.100", {"admin_status": "up"})
+    rig.read(SPINE)
+    change(rig, fabric(BOTH))
+    assert marked_vrfs(rig.configs[SPINE]) == {"VrfBlue"}
+    assert "Ethernet0.100 is the site's own, and has VrfRed's tag" in condition(rig).message
 
 
 def drained(config):

@@ -1,10 +1,13 @@
 import pytest
 
 from railwright.common.errors import UserError
+from railwright.compiler.factory import factory_config
+from railwright.compiler.registry import compile_static
 from railwright.configdb.config import edited
 from railwright.configdb.invalid import foreign_errors
 from railwright.configdb.vrfs import sub_interface_name
 from railwright.isolation.vrf.return_routes import return_routes
+from railwright.planner.switches.paths import sessions_by_interface
 from tests.compiler.vrf_lite.fabrics import (
     LEAF,
     OTHER_LEAF,
@@ -16,7 +19,8 @@ from tests.compiler.vrf_lite.fabrics import (
     with_port_channels,
     with_vrfs,
 )
-from tests.fabrics import clos, rendered
+from tests.fabrics import clos, rendered, spec_of, topology_of
+from tests.sites import MACSEC, secret, sites
 from tests.yang import reference_faults
 
 
@@ -84,6 +88,25 @@ def test_a_port_channel_has_one_sub_interface_and_a_short_name_states_its_tag():
         "Po14.100": {"admin_status": "up", "vlan": "100", "vrf_name": "VrfRed"},
         "Po14.100|10.64.0.0/31": {},
     }
+
+
+def test_a_session_is_placed_on_its_link_and_not_on_a_tenants_sub_interface():
+    assert sessions_by_interface(rendered(with_vrfs(spines=1))[LEAF]) == {
+        "Ethernet4": {"10.64.0.1"}
+    }
+
+
+def test_no_vrf_starts_on_a_link_that_is_yet_to_be_encrypted():
+    documents = sites(1, longHaul=MACSEC, isolation={"backend": "Vrf"})
+    spec_of(documents, "red")["fabrics"] = [{"name": "f", "vrf": "VrfRed", "vlan": 100}]
+    topology = topology_of([*documents, secret()])
+    for switch, is_routed in (("a0", False), (LEAF, True)):
+        static = compile_static(topology, switch, factory_config(topology, switch))
+        assert ("vrfs" in static.features, "macsec" in static.features) == (
+            is_routed,
+            not is_routed,
+        )
+    assert "VrfRed" in rendered([*documents, secret()])["a0"]["VRF"]
 
 
 def test_nothing_is_rendered_under_an_external_underlay_or_with_acls():

@@ -20,7 +20,8 @@ and unmanaged, and templates cannot write its tables.
   result between the switches whose inputs to it are equal.
 - After an edit, only the switches that `topology/changes.py` names are compiled again. If a feature
   reads anything of another Switch that is not compared there, add it.
-- Reserving a table makes existing templates that write it invalid, which needs an upgrade note.
+- Reserving a table makes existing templates that write it invalid, which needs an upgrade note. To
+  share it instead, tell `templates.py` which saved entries are the feature's, or it restores them.
 - `verify` proves nothing about a switch with a table that it does not know. Classify a new table
   in `verify/model/tables.py`, and model it there if it can affect forwarding.
 - If SONiC refuses a change to the table, or interrupts traffic for it, record that in

@@ -7,8 +7,9 @@ from contextlib import suppress
 from enum import IntEnum
 
 from railwright.configdb.config import Config
-from railwright.configdb.interfaces import GROUPS, ports_under
+from railwright.configdb.interfaces import GROUPS, interface_key, ports_under
 from railwright.configdb.limits import is_up
+from railwright.configdb.vrfs import marked_vrfs, vrf_of
 from railwright.topology.addresses import subnet
 from railwright.topology.identity import routed_subnets
 
@@ -37,6 +38,8 @@ def sessions_by_port(config: Config) -> dict[str, set[str]]:
 def sessions_by_interface(config: Config) -> dict[str, set[str]]:
     ports = {name.lower(): name for table in ("PORT", *GROUPS) for name in config.get(table, ())}
     subnets = routed_subnets(config)
+    if vrfs := marked_vrfs(config):  # Their sub-interfaces repeat each link's subnets.
+        subnets = {n: s for n, s in subnets.items() if vrf_of(config, interface_key(n)) not in vrfs}
     routed = sorted((span, port) for port, spans in subnets.items() for span in spans)
     sessions = defaultdict(set)
     for peer in peers_of(config):

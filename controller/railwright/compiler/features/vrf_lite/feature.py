@@ -1,6 +1,6 @@
 """The `vrfs` stage: every valid tenant's VRF and services, under a Managed underlay."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from railwright.compiler import drain
@@ -24,23 +24,32 @@ def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
     if not device.topology.vrfs:
         return so_far.with_stage(VRF_LITE.stage, dict.fromkeys(sorted(ours)) or None)
     peerings = links.peerings_of(device)
-    problems = [*_obstacles(device, peerings, ours)]
+    if problem := _why_not_carried(device, peerings):
+        return so_far.with_stage(VRF_LITE.stage, None, [problem])
+    blocked = dict(_clashes_with_site(device, peerings, ours))
     underlay = so_far.features.get(UNDERLAY.stage)
-    if problems or underlay is None:  # `validate` asks only for problems, and skips the underlay.
-        return so_far.with_stage(VRF_LITE.stage, None, problems)
-    wanted = _wanted(device, peerings) | _from_underlay(device, peerings, underlay)
-    static = so_far.with_stage(VRF_LITE.stage, dict.fromkeys(sorted(ours - wanted.keys())) | wanted)
+    if underlay is None:  # `validate` asks only for problems, and skips the underlay.
+        return so_far.with_stage(VRF_LITE.stage, None, blocked.values())
+    wanted = _wanted(device, peerings, blocked) | _from_underlay(device, peerings, underlay)
+    stale = (
+        key for key in sorted(ours - wanted.keys()) if vrf_of(device.found, key) not in blocked
+    )
+    if stranded := _on_new_members(device, ours):
+        so_far = so_far.with_stage(UNDERLAY.stage, underlay | stranded)
+    static = so_far.with_stage(VRF_LITE.stage, dict.fromkeys(stale) | wanted, blocked.values())
     lacking = {VRF_LITE.stage: static.startup_metadata[UNDERLAY.stage]}
     return replace(static, startup_metadata=static.startup_metadata | lacking)
 
 
-def _wanted(device: Device, peerings: list[links.Peering]) -> Edits:
+def _wanted(device: Device, peerings: list[links.Peering], blocked: Container[str]) -> Edits:
     topology, versions = device.topology, links.host_versions(device)
     edits, served = Edits(), set[int]()
     for owner, vrf in topology.vrfs.items():
-        edits |= links.vrf_entries(device, vrf, peerings)
         prefixes = [p for p in services.service_prefixes(topology, owner) if p.version in versions]
         served.update(prefix.version for prefix in prefixes)
+        if vrf.name in blocked:
+            continue
+        edits |= links.vrf_entries(device, vrf, peerings)
         if topology.ports_on[device.name].hosts:
             edits |= services.leaks(device, vrf.name, prefixes)
     for version in sorted(served):
@@ -57,30 +66,38 @@ def _from_underlay(device: Device, peerings: list[links.Peering], underlay: Edit
     return {key: underlay[key] for key in needed if lookup(device.found, key) is None}
 
 
-def _obstacles(device: Device, peerings: list[links.Peering], ours: set[Key]) -> Iterator[str]:
-    found, release = device.found, device.gcu.release
-    if not takes_route_maps(release) and any(peering.version == 6 for peering in peerings):
-        problem = f"VRF-lite for IPv6 needs a route map on each session, which {release} refuses"
-        yield f"isolation.backend: {problem}; upgrade SONiC to 202511, or set it to Acl"
-    vrfs = {vrf.name for vrf in device.topology.vrfs.values()}
-    for vrf in sorted(vrfs - marked_vrfs(found)):
-        asn = str(asn_in(vrf, device.spec.asn))
-        if (lookup(found, Key(ROUTERS, vrf)) or {}).get("local_asn", asn) != asn:
-            yield f"{ROUTERS}|{vrf} is the site's own; remove it, or give its Tenant another vrf"
-    yield from _tags_in_use(device, peerings, ours)
+def _on_new_members(device: Device, ours: set[Key]) -> Edits:
+    """Removes a port's own sub-interfaces, which must go before it joins a port channel."""
+    members = {port.name for port in device.ports.values() if port.port_channel}
+    keys = (key for key in ours if key.table == SUB_INTERFACES and parent_of(key.head) in members)
+    return dict.fromkeys(sorted(keys)) if members else {}
 
 
-def _tags_in_use(device: Device, peerings: list[links.Peering], ours: set[Key]) -> Iterator[str]:
-    """Names the site's sub-interfaces that have a tenant's tag, one for each tag."""
-    vrfs = {str(vrf.vlan): vrf.name for vrf in device.topology.vrfs.values()}
+def _why_not_carried(device: Device, peerings: list[links.Peering]) -> str:
+    release = device.gcu.release
+    if takes_route_maps(release) or all(peering.version == 4 for peering in peerings):
+        return ""
+    problem = f"VRF-lite for IPv6 needs a route map on each session, which {release} refuses"
+    return f"isolation.backend: {problem}; upgrade SONiC to 202511, or set it to Acl"
+
+
+def _clashes_with_site(
+    device: Device, peerings: list[links.Peering], ours: set[Key]
+) -> Iterator[tuple[str, str]]:
+    """Yields each VRF that would replace something of the site's, with the problem."""
+    found, vrfs = device.found, {str(v.vlan): v.name for v in device.topology.vrfs.values()}
+    for vrf in sorted({*vrfs.values()} - marked_vrfs(found)):
+        key, asn = Key(ROUTERS, vrf), str(asn_in(vrf, device.spec.asn))
+        if (lookup(found, key) or {}).get("local_asn", asn) != asn:
+            yield vrf, f"{key} is the site's own; remove it, or give its Tenant another vrf"
     on_links = {peering.link for peering in peerings}
-    for key, entry in entries(device.found, SUB_INTERFACES):
+    for key, entry in entries(found, SUB_INTERFACES):
         if key in ours or key.name != key.head or parent_of(key.name) not in on_links:
             continue
-        tag = str(entry.get("vlan") or tag_of(key.name))
-        if (vrf := vrfs.get(tag)) and vrf_of(device.found, key) != vrf:
-            del vrfs[tag]
-            yield f"{key} is the site's own, and has {vrf}'s tag; give its Tenant another vlan"
+        vrf = vrfs.get(str(entry.get("vlan") or tag_of(key.name)), "")
+        if vrf and vrf_of(found, key) != vrf:
+            problem = f"{key} is the site's own, and has {vrf}'s tag"
+            yield vrf, f"{problem}; give its Tenant another vlan"
 
 
 def _inputs(topology: Topology, switch: str) -> list[str]:

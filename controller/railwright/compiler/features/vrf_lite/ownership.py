@@ -50,7 +50,8 @@ def saved_for_vrfs(device: Device) -> set[Key]:
 
 def _carrying(device: Device, config: Config, vrfs: Container[str]) -> Iterator[Key]:
     """Yields the sub-interfaces, sessions and routes that Railwright has put in these VRFs."""
-    leads_to_switch = {port.link: bool(port.peer.switch) for port in device.ports.values()}
+    ports = device.ports.values()
+    leads_to_switch = {name: bool(p.peer.switch) for p in ports for name in (p.name, p.link)}
     addresses = set[tuple[str, str]]()
     for key, _ in entries(config, SUB_INTERFACES):
         is_on_link = leads_to_switch.get(parent_of(key.head), key in device.originals)
