@@ -88,8 +88,9 @@ def _jobs(context: SwitchContext, change: Change) -> str:
 
 
 def _owner_of(context: SwitchContext, key: Key) -> str:
+    """Returns "" for an unowned port's own address, which a move that was cut short left out."""
     if key.table != INTERFACE:
         return owner_in(key.name)
     found = (t.prefix.owner for t in context.view.addresses.possible if t.name == key.name)
     port = PortId(context.switch, key.port)
-    return next(found, None) or context.allocator.granted.owner_of[port]
+    return next(found, None) or context.allocator.granted.owner_of.get(port, "")
