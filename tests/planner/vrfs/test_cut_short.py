@@ -1,6 +1,8 @@
 """Moves that a failed Set, or a switch's own state, leaves half done."""
 
-from tests.planner.vrfs.site import A, addresses, enforcing
+import pytest
+
+from tests.planner.vrfs.site import A, addresses, enforcing, external, site_configs
 
 
 def test_an_unowned_port_gets_back_the_address_that_a_removal_had_taken():
@@ -13,3 +15,29 @@ def test_an_unowned_port_gets_back_the_address_that_a_removal_had_taken():
     rig.planner.retry(A)
     rig.converge()
     assert addresses(rig, A, "Ethernet0") == {"10.128.0.0/31"}
+
+
+def removed_with_an_ipv6_neighbour():
+    rig = enforcing(external(ipv6=True), site_configs(ipv6=True))
+    assert rig.twins[A].hear("Ethernet0", "fd00::1")
+    rig.claim("job", "red", [0])
+    rig.round()
+    assert "Ethernet0" in rig.twins[A].asic.interfaces.keys() - rig.configs[A]["INTERFACE"].keys()
+    return rig
+
+
+def test_an_ipv6_neighbour_does_not_keep_a_port_out_of_its_vrf():
+    rig = removed_with_an_ipv6_neighbour()
+    assert [*rig.planner.next_change(A).edits.values()] == [{"vrf_name": "VrfRed"}]
+    rig.converge()
+    assert rig.reason("job") == "Isolated"
+    assert ("VrfRed", "fd00::/127") in rig.twins[A].asic.routes
+
+
+@pytest.mark.parametrize("unmanages", [False, True])
+def test_nor_does_it_keep_a_port_from_returning(unmanages):
+    rig = removed_with_an_ipv6_neighbour()
+    rig.planner.set_claims({"job": None})
+    rig.unmanage(allow_disruption=True) if unmanages else rig.converge()
+    assert rig.twins[A].asic.interfaces["Ethernet0"].vrf == ""
+    assert "Ethernet0|fd00::/127" in rig.twins[A].asic.addresses[""]

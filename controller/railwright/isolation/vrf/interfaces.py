@@ -37,6 +37,10 @@ class HostInterface:
     """Its entries as they are outside any tenant's VRF."""
     present: Mapping[Key, Entry]
     """All that CONFIG_DB has of it, with tenant-prefix addresses and return routes."""
+    pinned_by: str = ""
+    """While it is removed, a neighbour that keeps its router interface in the default VRF."""
+    is_flushing: bool = False
+    """Whether it has been added to a VRF for that reason, and the old one has yet to go."""
 
     @property
     def key(self) -> Key:
@@ -54,6 +58,13 @@ class HostInterface:
         """Returns its own entries in a VRF, or with "" outside any tenant's."""
         edits: Edits = dict(self.own)
         return edits | {self.key: self.own[self.key] | {VRF_NAME: vrf}} if vrf else edits
+
+    def flushing(self, vrf: str) -> Edits:
+        """Returns the edit that makes Linux flush its neighbours, which is to join any VRF.
+
+        It adds no address, since a route to one would keep the old router interface for good.
+        """
+        return {self.key: self.in_vrf(vrf)[self.key]}
 
 
 def interface_users(config: Config) -> dict[str, Key]:

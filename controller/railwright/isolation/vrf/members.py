@@ -17,7 +17,7 @@ from railwright.configdb.config import (
     entries,
     lookup,
 )
-from railwright.configdb.facts import Interfaces
+from railwright.configdb.facts import DEFAULT_ROUTER, Interfaces
 from railwright.configdb.interfaces import ROUTED, VRF_NAME, interface_key
 from railwright.isolation.backend import Reference
 from railwright.isolation.prefixes import subnet_in
@@ -174,7 +174,7 @@ class VrfMembers:
 
     def _is_confined(self, port: str, owner: str) -> bool:
         one = self.on_port.get(port)
-        if not one or one.progress == Progress.WRONG:
+        if not one or one.progress == Progress.WRONG or one.pinned_by or one.is_flushing:
             return False
         return one.vrf is None or self.owner_of(one.vrf) == owner
 
@@ -266,6 +266,10 @@ class _Locator:
         last = self._members.interfaces.get(name)
         possible = seen.union(sent or ()).intersection(self._vrfs)
         progress = Progress.PENDING if sent is not None else self._progress(name, configured)
+        is_in_default = (self._reported.routers or {}).get(name) == DEFAULT_ROUTER
+        is_bare = present.keys() == {key} and self._reported.vrfs.get(name, vrf) == vrf
+        if is_flushing := bool(vrf) and is_in_default and is_bare and name in moved:
+            progress = Progress.PENDING
         if progress != Progress.DONE and last:
             possible |= last.possible
         if vrf == "" and not possible and sent is None and name not in moved:
@@ -275,7 +279,11 @@ class _Locator:
         )
         present = present | {key: entry for key, entry in routes.items() if entry is not None}
         ports, vrfs = tuple(self._ports[name]), frozenset(filter(None, possible))
-        return HostInterface(name, ports, vrf, vrfs, self._found_in(key), progress, own, present)
+        one = HostInterface(name, ports, vrf, vrfs, self._found_in(key), progress, own, present)
+        if vrf is None and sent is None and is_in_default and name not in self._reported.vrfs:
+            heard = (ip for interface, ip in self._reported.neighbours if interface == name)
+            return replace(one, pinned_by=min(heard, default=""))
+        return replace(one, is_flushing=True) if is_flushing else one
 
     def _found_in(self, key: Key) -> str:
         """Under a Managed underlay, the tenants' VRFs are Railwright's own."""

@@ -3,6 +3,9 @@
 SONiC ignores an edit of `vrf_name`, and its GCU turns a removal and an addition in one Set into
 that edit. So one Set removes the interface, and another adds it once its router interface has left
 the ASIC. A port's permit comes only after that has read back, and goes before it is added again.
+
+Nothing flushes the IPv6 neighbours of an interface that is removed from the default VRF, and they
+keep its router interface in the ASIC. Such an interface joins a VRF first, without its addresses.
 """
 
 from collections.abc import Iterator
@@ -58,6 +61,10 @@ class _Move:
 
     def edits(self) -> Edits:
         one = self.one
+        if one.pinned_by:
+            return _flushing(self.view, one, self.vrf if self.vrf and self._may_enter else "")
+        if one.is_flushing:
+            return {}
         if one.vrf is None:
             return self._adding() if one.progress == Progress.DONE else {}
         if one.progress == Progress.WRONG or self._must_leave():
@@ -123,6 +130,19 @@ class _Move:
         return tenant_entries(self.allocator.topology, self.owner, self.port, self.addressing)
 
 
+def _flushing(view: SwitchView, one: HostInterface, vrf: str = "") -> Edits:
+    """Without `vrf`, any tenant's will do: the port has no address there, and no permit."""
+    if any(
+        rule.is_unread or (rule.in_vrf and {*one.ports} & rule.ports)
+        for rule in view.isolation.references
+    ):
+        return {}
+    vrf = vrf or min(
+        (name for name in view.vrfs.history.vrfs if view.has(Key("VRF", name))), default=""
+    )
+    return one.flushing(vrf) if vrf else {}
+
+
 def reattaching(view: SwitchView) -> Edits:
     """Returns the edits that put each removed interface back in the VRF in which it was found."""
     edits: Edits = {}
@@ -136,7 +156,10 @@ def as_found(view: SwitchView) -> Edits:
     """Returns the next edits that put every interface back in that VRF."""
     edits = reattaching(view)
     for one in view.vrfs.interfaces.values() if view.vrfs.is_readable else ():
-        if one.vrf not in (None, one.found_in) or one.progress == Progress.WRONG:
+        is_wrong = one.vrf not in (None, one.found_in) or one.progress == Progress.WRONG
+        if one.pinned_by:
+            edits |= _flushing(view, one)
+        elif is_wrong and not one.is_flushing:
             edits |= one.removing()
     return edits
 
