@@ -3,18 +3,35 @@
 import pytest
 
 from tests.planner.vrfs.site import A, addresses, enforcing, external, site_configs
+from tests.planner.vrfs.test_moves import ADDRESS
 
 
 def test_an_unowned_port_gets_back_the_address_that_a_removal_had_taken():
     rig = enforcing()
     rig.claim("job", "red", [0])
     assert rig.planner.begin(A)
-    rig.twins[A].load("INTERFACE", "Ethernet0|10.128.0.0/31", None)
+    rig.twins[A].load(*ADDRESS, None)
     rig.planner.set_claims({"job": None})
     rig.read(A, error="it failed after one move")
     rig.planner.retry(A)
     rig.converge()
     assert addresses(rig, A, "Ethernet0") == {"10.128.0.0/31"}
+
+
+def test_no_job_starts_on_a_port_that_has_its_permit_but_not_its_address():
+    rig = enforcing()
+    rig.claim("job", "red", [0])
+    rig.round()
+    for _ in range(6):
+        edits = rig.planner.begin(A).edits
+        for key in edits.keys() - {ADDRESS}:
+            rig.twins[A].load(*key, edits[key])
+        rig.read(A, error="it failed before the address" if ADDRESS in edits else "")
+        rig.planner.retry(A)
+        assert rig.reason("job") != "Isolated"
+    assert "RW_red_" in str(rig.configs[A]["ACL_RULE"])
+    rig.converge()
+    assert rig.reason("job") == "Isolated"
 
 
 def removed_with_an_ipv6_neighbour():

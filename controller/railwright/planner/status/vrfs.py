@@ -72,7 +72,7 @@ def of_ports(
         is_placed = one.vrf == vrf and one.possible <= {vrf} and port.name not in view.vrfs.exposed
         if is_placed and is_running and one.progress != Progress.WRONG:
             continue
-        if one.progress != Progress.DONE or not is_placed:
+        if one.progress != Progress.DONE or not is_placed or one.own.keys() - one.present.keys():
             return _moving(one, vrf) if view.vrfs.is_readable else DENIED
         wanted = (
             tenant_entries(context.topology, owner, port, addressing) if addressing and vrf else {}
