@@ -16,6 +16,8 @@ from railwright.lab.packets.programs import GUEST, PATH, ensure_kernel, find, re
 from railwright.lab.scratch import scratch_folder
 
 _MEMORY_MIB = 2048
+# With `norandmaps` a program has the same addresses in each run, so QEMU translates it only once.
+_KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check norandmaps"
 _FROM_ETC = ("passwd", "group", "ld.so.cache", "protocols", "iproute2", "libibverbs.d")
 _INIT = """#!/busybox sh
 set -e
@@ -52,7 +54,7 @@ def guest(progress: Callable[[str], None] = lambda _: None) -> Iterator[Kernel]:
             *("-nodefaults", "-no-user-config", "-display", "none", "-nic", "none"),
             *("-kernel", str(kernel_folder / "vmlinuz")),
             *("-initrd", f"/proc/self/fd/{initramfs.fileno()}"),
-            *("-append", "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check"),
+            *("-append", _KERNEL_OPTIONS),
             *("-chardev", "file,id=console,path=/dev/stderr,append=on"),
             *("-serial", "chardev:console", "-serial", "pty"),
             *("-chardev", "socket,id=lab,fd=0"),
