@@ -40,20 +40,21 @@ def _labs():
 def lab_for(_labs):
     """`lab_for(documents, twins)` is a converged PacketLab. A Wiring may stand for the documents.
 
-    `in_guest=True` adds IP-in-IP, GRE, tagged VLANs, ERSPAN and RDMA, and is ten times slower.
+    `in_guest=True` adds VRFs, port channels, tags, most tunnels and RDMA, and is ten times slower.
     Call it again to put other twins on the same cables.
     """
 
-    def lab_for(documents, twins, *, in_guest=False, drops_reach_cpu=False):
+    def lab_for(documents, twins, *, in_guest=False, drops_reach_cpu=False, frr_confs=None):
         skip_without(GUEST if in_guest else NETWORKING, root=not in_guest)
         wiring = documents if isinstance(documents, Wiring) else Wiring.of(topology_of(documents))
-        key = repr((wiring, in_guest))
+        key = repr((wiring, in_guest, frr_confs))
         # One that fails here is in no known state, so it is not kept.
         lab, stack = _labs.pop(key, (None, ExitStack()))
         with stack:
             if lab is None:
                 kernel = stack.enter_context(guest() if in_guest else namespaces())
-                lab = PacketLab(kernel, wiring, twins.values(), drops_reach_cpu=drops_reach_cpu)
+                options = {"drops_reach_cpu": drops_reach_cpu, "frr_confs": frr_confs}
+                lab = PacketLab(kernel, wiring, twins.values(), **options)
             else:
                 lab.drops_reach_cpu = drops_reach_cpu
                 lab.attach(twins.values())

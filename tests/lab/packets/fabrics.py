@@ -19,7 +19,10 @@ def twins_of(configs, **options):
 
 def dual_stack(case="dual"):
     """A released case's resources, with IPv6 on the links between switches and the loopbacks."""
-    documents = released.documents(case)
+    return with_ipv6_links(released.documents(case))
+
+
+def with_ipv6_links(documents):
     for spec in (document["spec"] for document in documents if document["kind"] == "Switch"):
         links = (port["addresses"] for port in spec["ports"] if "switch" in port["peer"])
         for addresses in (spec["loopbacks"], *links):

@@ -188,6 +188,7 @@ def test_such_an_entry_takes_the_victims_traffic_on_that_leaf(lab):
     assert plants(lab, UNOWNED, claims(lab, UNOWNED, victim)["solicitation"], victim)
     # neighsyncd and orchagent check no subnet before they make it a host route.
     lab.twins[LEAF].interfaces.neighbours.add((PORTS[UNOWNED], victim))
+    lab.twins[LEAF].catch_up()
     assert lab.send("n0", packet).hosts == {UNOWNED}
     lab.twins[LEAF].forget(victim)
     assert lab.send("n0", packet).hosts == {VICTIM}

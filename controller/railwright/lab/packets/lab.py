@@ -59,7 +59,7 @@ class Flood:
 
     rounds: int = 0
     heard: list[dict[str, list[int]]] = field(default_factory=list)
-    """For each packet, the hosts that received it, with the rounds in which they did."""
+    """For each packet, the hosts that received it, except the sender, and in which rounds."""
 
 
 @dataclass
@@ -240,9 +240,9 @@ class PacketLab:
             yield flood
         finally:
             flood.rounds, heard = self.kernel.call("stop_stream", number)
-            flood.heard = [
-                {names[n]: seen for n, seen in heard[mark].items()} for mark, _ in frames
-            ]
+            for (mark, _), (host, _) in zip(frames, packets, strict=True):
+                received = ((names[namespace], rounds) for namespace, rounds in heard[mark].items())
+                flood.heard.append({name: rounds for name, rounds in received if name != host})
 
     def rdma_write(self, sender: str, receiver: str, version: int = 4) -> Write:
         return self.rdma_write_all([(sender, receiver)], version)[0]

@@ -8,7 +8,7 @@ from railwright.lab.packets.derive import interfaces
 from railwright.lab.packets.derive.acls import acl_chains
 from railwright.lab.packets.derive.asic import Asic
 from railwright.lab.packets.derive.cpu import DECAPSULATORS, cpu_chains, login_ports
-from railwright.lab.packets.derive.devices import Devices, links, ports_in_service, ports_used
+from railwright.lab.packets.derive.devices import Devices, links, ports_used
 from railwright.lab.packets.derive.frr import Peer, Routing, as_applied, routing
 from railwright.lab.packets.derive.tables import refuse_unknown_tables
 from railwright.lab.packets.derive.tunnels import ip_in_ip_ends, overlays
@@ -19,7 +19,7 @@ from railwright.lab.packets.router import Router
 from railwright.lab.packets.steps import Step, transition
 from railwright.lab.twin import TwinSwitch
 from railwright.lab.twin.config import Config
-from railwright.lab.twin.links import live_ports
+from railwright.lab.twin.links import forwarding_ports, live_ports
 
 SETTINGS = {
     "ipv4/ip_forward": 1,
@@ -120,7 +120,7 @@ class Switch:
         refuse_unknown_tables(config)
         interfaces.refuse_unknown_settings(config)
         devices = Devices(self.mac, self._ports | ports_used(config))
-        live = ports_in_service(config, live_ports(config, twin.dead_links))
+        live = forwarding_ports(config, live_ports(config, twin.dead_links))
         ends = ip_in_ip_ends(config, twin.version)
         local = [*ends, *(overlay.local for overlay in overlays(config))]
         steps = [*links(config, devices, live, asic.vrfs.values()), *asic.bindings(devices)]

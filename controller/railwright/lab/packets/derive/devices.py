@@ -9,7 +9,7 @@ from railwright.lab.packets.derive.tunnels import overlays
 from railwright.lab.packets.errors import CannotExpress
 from railwright.lab.packets.packet import VXLAN_PORT
 from railwright.lab.packets.steps import Step, step
-from railwright.lab.twin.config import Config, integer, lookup, text
+from railwright.lab.twin.config import Config, lookup, text
 from railwright.lab.twin.links import parent_of
 
 MTU = 9100
@@ -54,17 +54,6 @@ def ports_used(config: Config) -> set[str]:
     names = {key[0] for key, _ in rows(config, "INTERFACE")}
     names |= {parent_of(key[0]) for key, _ in rows(config, "VLAN_SUB_INTERFACE")}
     return names & config.get("PORT", {}).keys()
-
-
-def ports_in_service(config: Config, live: Collection[str]) -> set[str]:
-    """Returns the live ports, less the members of port channels that are shut or have too few."""
-    found = set(live)
-    for name, channel in config.get("PORTCHANNEL", {}).items():
-        members = {key[1] for key, _ in rows(config, "PORTCHANNEL_MEMBER") if key[0] == name}
-        is_short = len(members & found) < integer(channel, "min_links", 1)
-        if is_short or text(channel, "admin_status") == "down":
-            found -= members
-    return found
 
 
 def erspan_device(session: str) -> str:

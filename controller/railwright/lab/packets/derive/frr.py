@@ -190,7 +190,8 @@ class _Bgp:
         commands = ["timers connect 1", *_commands(name, entry, _NEIGHBOUR, *own)]
         if "keepalive" in entry and "holdtime" in entry:
             commands.append(f"timers {entry['keepalive']} {entry['holdtime']}")
-        is_shut = (text(entry, "admin_status") or "up") not in _UP or peer in self._dead_sessions
+        is_dead = any(name in self._dead_sessions for name in (peer, f"{self._vrf}|{peer}"))
+        is_shut = (text(entry, "admin_status") or "up") not in _UP or is_dead
         yield _step((self._router,), f"neighbor {peer} remote-as {asn}")
         for command in [*commands, *["shutdown"] * is_shut]:
             yield _step((self._router,), f"neighbor {peer} {command}", asn)
