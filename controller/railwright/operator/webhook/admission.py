@@ -5,14 +5,12 @@ from dataclasses import dataclass, field
 from uuid import uuid4
 
 from railwright.api.base import Ref, as_name, is_name
-from railwright.api.fabric import FabricSpec
 from railwright.api.fabric_names import alike_in_keys
 from railwright.api.gate import Gate
 from railwright.api.profile import TrafficProfile
 from railwright.api.tenant import Tenant
 from railwright.common.text import listed
-from railwright.hosts.distance import farthest
-from railwright.hosts.nccl import nccl_settings
+from railwright.hosts.job_settings import job_settings
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import Store
 from railwright.operator.reconcilers import taints
@@ -92,18 +90,11 @@ class Admission:
         gate = max((spec.gate for spec in fabrics.values()), key=lambda g: g.timeout_seconds)
         env = self.tokens.variables() if self.tokens else ()
         injection.add_gate(body, sorted({*fabrics, *others}), self.image, gate, env)
-        nccl_fabric = _nccl_fabric(fabrics, profile)
         used = [inventory.topologies[name] for name in fabrics]
-        in_planes = any(topology.has_planes for topology in used)
-        tuning = profile.spec if profile else None
         # A pod has addresses in the tenant's prefixes only through network attachments.
         is_attached = pod.has_attachments and not pod.host_network
-        prefixes = tenant.spec.on(nccl_fabric).prefixes if tenant and is_attached else []
-        settings = nccl_settings(
-            fabrics[nccl_fabric], tuning, farthest(used), in_planes=in_planes, prefixes=prefixes
-        )
-        if any(topology.enforces for topology in used):  # An audit must not change how jobs run.
-            injection.add_nccl(body, settings, [spec.workloads for spec in fabrics.values()])
+        settings = job_settings(used, profile, tenant if is_attached else None)
+        injection.add_nccl(body, settings, [spec.workloads for spec in fabrics.values()])
         injection.tolerate(body, taints.tolerations(tenant, used) if tenant else ())
         if apart := [spec.workloads for spec in fabrics.values() if spec.gate.keep_apart]:
             takes_whole_node = not all(map(devices.has_only_its_own_nics, apart))
@@ -122,13 +113,6 @@ class Admission:
 
 def _patch(pod: Json) -> list[Json]:
     return [{"op": "add", "path": f"/{part}", "value": pod[part]} for part in ("metadata", "spec")]
-
-
-def _nccl_fabric(fabrics: dict[str, FabricSpec], profile: TrafficProfile | None) -> str:
-    """Picks the fabric that sets NCCL's traffic class, since a process can have only one."""
-    wanted = profile.spec.class_name if profile else None
-    carriers = (name for name, f in fabrics.items() if any(c.name == wanted for c in f.classes))
-    return next(carriers, next(iter(fabrics)))
 
 
 def _owner(tenant: Tenant | None, job: Workload) -> str:
