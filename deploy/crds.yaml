@@ -2886,10 +2886,42 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              slurm:
+                default: []
+                description: Its accounts in each Slurm cluster. Their jobs' intents go in the first of
+                  `namespaces`.
+                items:
+                  properties:
+                    cluster:
+                      description: The Slurm cluster's `ClusterName`, in lower case.
+                      maxLength: 40
+                      pattern: ^[a-z0-9]([-_a-z0-9]*[a-z0-9])?$
+                      type: string
+                    accounts:
+                      description: Its accounts whose jobs belong to the tenant, in lower case. List each
+                        sub-account too.
+                      items:
+                        maxLength: 255
+                        pattern: ^[^A-Z\x00-\x1f]+$
+                        type: string
+                      maxItems: 4096
+                      minItems: 1
+                      type: array
+                  required:
+                  - cluster
+                  - accounts
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - cluster
+                x-kubernetes-list-type: map
             required:
             - namespaces
             type: object
             x-kubernetes-validations:
+            - message: slurm needs a namespace for its jobs' intents
+              rule: '!has(self.slurm) || size(self.slurm) == 0 || size(self.namespaces) > 0'
             - rule: has(self.scope) || !has(oldSelf.scope) || oldSelf.scope == "Tenant"
               message: 'leaving scope out would let the tenant''s jobs reach each other; put it back,
                 or if that is meant, write scope: "Tenant"'
@@ -3099,6 +3131,67 @@ spec:
                 type: string
                 description: 'Set by the operator on a static claim: a tenant''s dedicated nodes, or the
                   idle nodes.'
+              slurm:
+                properties:
+                  cluster:
+                    description: The Slurm cluster's `ClusterName`.
+                    maxLength: 40
+                    pattern: ^[a-z0-9]([-_a-z0-9]*[a-z0-9])?$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: cannot be changed; delete the object and create it again
+                      rule: self == oldSelf
+                  account:
+                    description: The job's account, which the Tenant of the intent's namespace must list.
+                    maxLength: 255
+                    pattern: ^[^A-Z\x00-\x1f]+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: cannot be changed; delete the object and create it again
+                      rule: self == oldSelf
+                  job:
+                    description: The job's ID. Each component of a heterogeneous job, and each task of
+                      an array, has one.
+                    maximum: 4294967295
+                    minimum: 1
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: cannot be changed; delete the object and create it again
+                      rule: self == oldSelf
+                    format: int64
+                  restarts:
+                    description: How many times the job had been requeued before this run.
+                    maximum: 65535
+                    minimum: 0
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: cannot be changed; delete the object and create it again
+                      rule: self == oldSelf
+                    format: int64
+                  leader:
+                    description: The ID of a heterogeneous job's first component, or else the job's own.
+                    maximum: 4294967295
+                    minimum: 1
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: cannot be changed; delete the object and create it again
+                      rule: self == oldSelf
+                    format: int64
+                  prolog:
+                    default: ''
+                    description: Identifies the prolog that waits for the intent. It is removed before
+                      the job starts.
+                    maxLength: 64
+                    type: string
+                required:
+                - cluster
+                - account
+                - job
+                - restarts
+                - leader
+                type: object
+                description: The Slurm job that it is for. Slurm's hooks set it, and list even nodes on
+                  other fabrics.
             required:
             - fabric
             - members
@@ -3107,6 +3200,8 @@ spec:
             - message: workload cannot be changed
               rule: 'has(self.workload) ? has(oldSelf.workload) && self.workload == oldSelf.workload :
                 !has(oldSelf.workload)'
+            - message: slurm cannot be added or removed
+              rule: has(self.slurm) == has(oldSelf.slurm)
           status:
             properties:
               observedGeneration:
@@ -3352,4 +3447,23 @@ spec:
                 x-kubernetes-list-map-keys:
                 - plane
                 x-kubernetes-list-type: map
+              slurm:
+                properties:
+                  mayStart:
+                    description: Whether the start gate would release a pod on each of the job's nodes.
+                    type: boolean
+                  whyHeld:
+                    description: If not, the reason and its message.
+                    type: string
+                  uncabled:
+                    description: The positions in `members` of the nodes that are not on this fabric,
+                      as in `0-6:1,9`.
+                    type: string
+                  nccl:
+                    description: NCCL's variables for the job's tasks, each as `NAME=VALUE`.
+                    items:
+                      type: string
+                    type: array
+                type: object
+                description: What a Slurm job's prolog waits for.
             type: object

@@ -112,3 +112,8 @@ hostAgent:
   tolerations: []
   resources: {}
   intervalSeconds: 60
+
+slurm:
+  # The ClusterName of each Slurm cluster, in lower case. Each gets a ServiceAccount for its hooks,
+  # railwright-slurm-NAME, and a Secret of that name with its token.
+  clusters: []

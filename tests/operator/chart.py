@@ -16,7 +16,10 @@ from railwright.lab.cluster.programs import HELM, ensure_programs
 CHART = Path(__file__).parents[2] / "deploy" / "chart"
 NAMESPACE = "railwright-system"
 ACCOUNT = f"system:serviceaccount:{NAMESPACE}:railwright"
-VALUES = {"webhook": {"certificates": {"extraAddresses": ["127.0.0.1"]}}}
+VALUES = {
+    "webhook": {"certificates": {"extraAddresses": ["127.0.0.1"]}},
+    "slurm": {"clusters": ["hpc", "other"]},
+}
 
 
 class HelmError(Exception):

@@ -9,6 +9,7 @@ from railwright.api.base import Column, Model, Name, Resource, Status, StatusMod
 from railwright.api.constraints import IMMUTABLE, keyed_by, model_rules, require_unique
 from railwright.api.planes import IntentPlaneStatus
 from railwright.api.prediction import PredictionStatus
+from railwright.api.slurm import SlurmJob, SlurmStatus
 from railwright.api.switch import NicName
 
 MOST_PODS = 256
@@ -64,7 +65,8 @@ class FabricIntentSpec(Model):
             "has(self.workload) ? has(oldSelf.workload) && self.workload == oldSelf.workload "
             ": !has(oldSelf.workload)",
             "workload cannot be changed",
-        )
+        ),
+        ("has(self.slurm) == has(oldSelf.slurm)", "slurm cannot be added or removed"),
     )
 
     fabric: Name = Field(json_schema_extra=IMMUTABLE)
@@ -77,6 +79,8 @@ class FabricIntentSpec(Model):
     """The job that the operator derived this intent from. Omit it in one that you write."""
     standing: StaticKind | None = None
     """Set by the operator on a static claim: a tenant's dedicated nodes, or the idle nodes."""
+    slurm: SlurmJob | None = None
+    """The Slurm job that it is for. Slurm's hooks set it, and list even nodes on other fabrics."""
 
     @model_validator(mode="after")
     def _distinct_nodes(self) -> "FabricIntentSpec":
@@ -112,6 +116,8 @@ class FabricIntentStatus(Status):
     """Its predicted speed beside the other jobs. It is written later, and delays no pod."""
     planes: list[IntentPlaneStatus] = Field(default=[], json_schema_extra=keyed_by("plane"))
     """What the other planes' leaders report, while the fabric is split over several replicas."""
+    slurm: SlurmStatus = SlurmStatus()
+    """What a Slurm job's prolog waits for."""
 
 
 class FabricIntent(Resource):
@@ -150,10 +156,25 @@ class FabricIntent(Resource):
         return 0 < len(self.reserved_nodes) == len(self.spec.members)
 
     @property
+    def follows_a_scheduler(self) -> bool:
+        """Whether a program keeps its members up to date, and empties them when the job ends."""
+        return self.is_derived or self.spec.slurm is not None
+
+    @property
+    def awaits_prolog(self) -> bool:
+        """Whether it is a Slurm job that has not yet been allowed to start."""
+        return bool(self.spec.slurm and self.spec.slurm.prolog)
+
+    @property
+    def has_work(self) -> bool:
+        """Whether a scheduler's job is on any member, as against only holding one in quarantine."""
+        return any(m.pods or (self.spec.slurm and not m.quarantine) for m in self.spec.members)
+
+    @property
     def has_ended(self) -> bool:
-        """Whether its job is over. Deleting a derived or pruned intent does not end it."""
+        """Whether its job is over. Deleting a scheduler's or a pruned intent does not end it."""
         deleted = self.metadata.deletion_timestamp is not None
-        return not self.spec.members if self.is_derived or self.was_pruned else deleted
+        return not self.spec.members if self.follows_a_scheduler or self.was_pruned else deleted
 
     @property
     def was_pruned(self) -> bool:
@@ -161,4 +182,9 @@ class FabricIntent(Resource):
         metadata = self.metadata
         is_tracked = not _GITOPS_MARKS.isdisjoint(metadata.labels | metadata.annotations)
         is_deleted = metadata.deletion_timestamp is not None
-        return is_tracked and is_deleted and bool(self.status.holdings) and not self.is_derived
+        return (
+            is_tracked
+            and is_deleted
+            and bool(self.status.holdings)
+            and not self.follows_a_scheduler
+        )

@@ -9,6 +9,7 @@ from enum import StrEnum
 class Reason(StrEnum):
     # A resource is invalid.
     INVALID = "Invalid"
+    ACCOUNT_TAKEN = "AccountTaken"
     AMBIGUOUS_NODE = "AmbiguousNode"
     DUPLICATE_HWSKU = "DuplicateHwsku"
     DUPLICATE_NIC = "DuplicateNic"
@@ -46,6 +47,7 @@ class Reason(StrEnum):
     SWITCH_IN_SERVICE = "SwitchInService"
     TOO_MANY_VRFS = "TooManyVrfs"
     UNDERLAY_INCOMPLETE = "UnderlayIncomplete"
+    UNKNOWN_ACCOUNT = "UnknownAccount"
     UNKNOWN_CLASS = "UnknownClass"
     UNKNOWN_FABRIC = "UnknownFabric"
     UNKNOWN_NIC = "UnknownNic"

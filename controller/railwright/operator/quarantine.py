@@ -24,11 +24,14 @@ async def intents_holding(client: KubeClient, node: str) -> list[Json]:
 async def release(client: KubeClient, intent: Json, node: str) -> str:
     """Ends the quarantine shown in `intent`. Fails if another pod has been lost there since."""
     (shown,) = (member for member in quarantined(intent) if member["node"] == node)
-    freed = {field: value for field, value in shown.items() if field != "quarantine"}
+    freed = [{field: value for field, value in shown.items() if field != "quarantine"}]
+    if "slurm" in intent["spec"]:
+        freed = []  # Otherwise it would be quarantined again, since Slurm still shows it down.
 
     def without_quarantine(now: Json) -> Json | None:
         if shown in (members := now["spec"]["members"]):
-            return {"spec": {"members": [freed if m == shown else m for m in members]}}
+            at = members.index(shown)
+            return {"spec": {"members": [*members[:at], *freed, *members[at + 1 :]]}}
         if any(member["node"] == node for member in quarantined(now)):
             raise UserError("its quarantine has changed meanwhile; look again, and repeat this")
         return None

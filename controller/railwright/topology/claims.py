@@ -57,6 +57,8 @@ def member_ports(
         at = ("spec", "members", index)
         cabled = topology.ports_of(member.node)
         nics = [topology.ports[port].peer.nic or "" for port in cabled]
+        if intent.spec.slurm and not topology.node_names.candidates(member.node):
+            continue  # It may be on another fabric. The prolog checks that it is on some.
         if not cabled:
             problem = f"no Switch of Fabric {topology.fabric.name} is cabled to {member.node}"
             hint = suggest(member.node, topology.nodes, "name it as a port's peer")

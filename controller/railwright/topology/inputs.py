@@ -85,7 +85,7 @@ def _is_derived(ref: Ref | None, resources: Resources) -> bool:
         return False
     intent = resources.items.get(ref)
     # An absent intent is a static claim that no operator has created yet.
-    return not isinstance(intent, FabricIntent) or intent.is_derived
+    return not isinstance(intent, FabricIntent) or intent.follows_a_scheduler
 
 
 def _inputs(loaded: Loaded, inventory: Inventory, claims: dict[str, dict[str, Claim]]) -> Inputs:

@@ -24,6 +24,7 @@ from railwright.topology.checks import CablingCheck, ecn_errors
 from railwright.topology.claims import Claim, Resolution, held_ports, member_ports
 from railwright.topology.owners import NO_OWNER, owner_for, owner_name
 from railwright.topology.prefixes import PrefixCheck
+from railwright.topology.slurm_accounts import SlurmAccountIndex
 from railwright.topology.static_claims import static_claim_errors, static_intents
 from railwright.topology.topology import Topology
 from railwright.topology.vrfs import VrfCheck
@@ -64,6 +65,8 @@ class Inventory:
         self._checks: dict[str, CablingCheck] = {}
         self._index_fabrics(switches, last)
         self._index_tenants()
+        self._slurm_accounts = SlurmAccountIndex(resources.all(Tenant))
+        self.errors += self._slurm_accounts.errors
         profile_errors = [*self._profile_errors()]
         self._bad_profiles = {error.ref for error in profile_errors}
         self.errors += profile_errors
@@ -236,6 +239,8 @@ class Inventory:
             # Guessing would let the job reach the other tenant's ports.
             hint = "remove it from one of them"
             report(_NAMESPACE, "two Tenants list it", hint, Reason.NAMESPACE_TAKEN)
+        if foreign := self._slurm_accounts.error_in(intent, tenant):
+            result.errors.append(foreign)
         profile = None
         standing = intent.spec.standing
         if tenant and not standing:
@@ -243,6 +248,8 @@ class Inventory:
         if not topology:
             return result
         named, unknown = member_ports(intent, topology)
+        if intent.spec.slurm and not (named or unknown or held):
+            return result  # The job is on other fabrics, so nothing here may hold it.
         if not self.resources.any_broken(Switch):
             result.errors += unknown
         result.left_out = [p for p in named if not topology.switches[p.switch].spec.forwards]
@@ -260,7 +267,7 @@ class Inventory:
         if tenant and is_new and takes_no_new_job(tenant):
             report((), *_why_closed(tenant))
             ports = set()
-        if is_stalled := bool(contested or not (tenant or is_ownerless) or unplaced):
+        if is_stalled := bool(contested or foreign or not (tenant or is_ownerless) or unplaced):
             ports &= held
         if tenant and not (owner or (held and result.errors)):
             owner = owner_name(tenant, intent)

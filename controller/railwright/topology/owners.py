@@ -17,7 +17,10 @@ def owner_name(tenant: Tenant, intent: FabricIntent) -> str:
     name = owner_for(tenant.name)
     if tenant.spec.scope == "Tenant":
         return name
-    return f"{name}_{intent.name[:40]}_{_digest(intent.ref.key)}"
+    job = intent.ref
+    if slurm := intent.spec.slurm:  # The components of a heterogeneous job must reach each other.
+        job = job._replace(name=f"slurm-{slurm.leader}-{slurm.cluster.replace('_', '-')}")
+    return f"{name}_{job.name[:40]}_{_digest(job.key)}"
 
 
 def tenant_of(owner: str) -> str:

@@ -193,8 +193,23 @@ spec:
         'system:kube-controller-manager']
         && (request.operation == 'DELETE'
         || request.operation == 'UPDATE' && object.spec == oldObject.spec)
+    # Slurm's hooks write only their own cluster's intents. They leave the finalizer, so that an
+    # intent stays until its rules have gone.
+    - name: isSlurmHook
+      expression: >-
+        request.?subResource.orValue('') == ''
+        && [oldObject, object].all(i, i == null
+        || has(i.spec.slurm) && !has(i.spec.workload) && !has(i.spec.standing)
+        && i.spec.members.all(m, size(m.?pods.orValue([])) == 0 && !has(m.reserved))
+        && i.metadata.name.startsWith('slurm-' + i.spec.slurm.cluster.replace('_', '-') + '-')
+        && i.metadata.?labels[?'railwright.dev/slurm-cluster'] == optional.of(i.spec.slurm.cluster)
+        && authorizer.group('railwright.dev').resource('slurmclusters')
+        .name(i.spec.slurm.cluster).check('claim').allowed())
+        && (object == null || !has(object.metadata.ownerReferences)
+        && object.metadata.?finalizers.orValue([])
+        == (oldObject == null ? [] : oldObject.metadata.?finalizers.orValue([])))
   validations:
-    - expression: variables.isCollection || {{ $mayRelease }}
+    - expression: variables.isCollection || {{ $mayRelease }} || variables.isSlurmHook
       message: Writing a FabricIntent {{ $needsRelease }}
       reason: Forbidden
 ---

@@ -83,7 +83,7 @@ class Deletions:
             await self._cancel(stored)
         elif ref.kind == INTENT.kind:  # Its fabric's controller removes the finalizer.
             intent = stored.resource
-            if isinstance(intent, FabricIntent) and not intent.is_derived:
+            if isinstance(intent, FabricIntent) and not intent.follows_a_scheduler:
                 await self._mark(stored)
         elif users := sorted(i.ref.key for i in self._store.intents() if self._uses(i, stored)):
             self._held.add(ref)

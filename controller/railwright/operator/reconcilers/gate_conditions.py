@@ -25,7 +25,7 @@ from railwright.topology.owners import NO_OWNER
 from railwright.topology.topology import Topology
 
 _GATHERING = Waiting(Reason.GATHERING, "waiting for its job's other pods")
-_EDITED = Waiting(Reason.PROGRESSING, "an edit of the resources is being read")
+EDITED = Waiting(Reason.PROGRESSING, "an edit of the resources is being read")
 
 
 @dataclass(eq=False)
@@ -49,6 +49,11 @@ class GateConditions:
     @property
     def topology(self) -> Topology:
         return self.planner.topology.whole
+
+    @property
+    def is_current(self) -> bool:
+        """Whether every edit has reached the Planner."""
+        return self.store.is_at_rest and self._inventory is self.store.inventory
 
     def topology_changed(self, inventory: Inventory) -> None:
         self._inventory = inventory
@@ -80,8 +85,7 @@ class GateConditions:
     def of(self, pod: Pod) -> Condition:
         if problem := self.node_problem(pod.node):
             return problem
-        # The webhook may have seen an edit that has yet to reach the Planner.
-        is_current = self.store.is_at_rest and self._inventory is self.store.inventory
+        is_current = self.is_current  # The webhook may have seen a later edit.
         ref, known = self.intent_of(pod), self._by_pod.get(pod.uid)
         if not self._needs_isolation(pod):
             is_counted = self.topology.gates and not self.job_intents.is_off_fabric(pod)
@@ -89,7 +93,7 @@ class GateConditions:
             tenant = self._inventory.tenants.get(pod.namespace)
             if is_counted and may_be_new and takes_no_new_job(tenant):
                 return known.condition if known else _GATHERING
-            return MAY_START if is_current else _EDITED
+            return MAY_START if is_current else EDITED
         if not (ref and known):
             job = self.workloads.job_of.get(pod.uid)
             return (job and self.job_intents.failure_of(job)) or _GATHERING
@@ -99,7 +103,7 @@ class GateConditions:
         if not intent:
             return _GATHERING
         if (claim or intent.status).owner == NO_OWNER and not is_current:
-            return _EDITED  # The edit may create its Tenant.
+            return EDITED  # The edit may create its Tenant.
         exposure = self._exposure(pod, ref.key, known.ports)
         return exposure or self._reports(intent).hold_on(pod.node, pod.uid) or MAY_START
 
@@ -146,11 +150,12 @@ class GateConditions:
             return Refused(Reason.AMBIGUOUS_NODE, message)
         return None
 
-    def _needs_isolation(self, pod: Pod) -> bool:
+    def is_enforced_on(self, node: str) -> bool:
         topology = self.topology
-        leaves = {port.switch for port in topology.ports_of(pod.node)}
-        return (
-            not topology.is_open
-            and any(topology.mode_of(leaf) == "Enforce" for leaf in leaves)
-            and (self.intent_of(pod) is not None or not self.job_intents.is_off_fabric(pod))
+        leaves = {port.switch for port in topology.ports_of(node)}
+        return not topology.is_open and any(topology.mode_of(leaf) == "Enforce" for leaf in leaves)
+
+    def _needs_isolation(self, pod: Pod) -> bool:
+        return self.is_enforced_on(pod.node) and (
+            self.intent_of(pod) is not None or not self.job_intents.is_off_fabric(pod)
         )

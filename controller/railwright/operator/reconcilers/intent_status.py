@@ -19,6 +19,7 @@ from railwright.operator.reconcilers.intents import (
     Outcome,
 )
 from railwright.operator.reconcilers.run_reports import ReportedRuns
+from railwright.operator.reconcilers.slurm_gate import SlurmGate
 from railwright.operator.shards.intent_reports import IntentReports, in_all_planes
 from railwright.operator.status import FINALIZER, publish
 from railwright.planner.model import Condition, Ready, Refused, Waiting
@@ -30,6 +31,7 @@ _ON_A_LOST_LEAF = Waiting(
     "a leaf that has no Switch may still hold its rules; "
     "if it is gone for good, give it a Switch that is Fenced",
 )
+_ON_OTHER_FABRICS = Ready(Reason.NO_PORTS, "none of its nodes is on this fabric")
 
 
 @dataclass(eq=False)
@@ -40,7 +42,11 @@ class FabricIntents(Intents):
     """Called with an intent's condition in all planes, before its status shows that."""
 
     def _has_waiting_pods(self, intent: FabricIntent) -> bool:
-        return self.gate.has_waiting_pods(intent) or bool(intent.reserved_nodes)
+        return (
+            intent.awaits_prolog
+            or self.gate.has_waiting_pods(intent)
+            or bool(intent.reserved_nodes)
+        )
 
     def _has_news(self, last: FabricIntent, intent: FabricIntent) -> bool:
         return last.status.planes != intent.status.planes
@@ -68,19 +74,38 @@ class FabricIntents(Intents):
                 self.work.add_after(key, left, Rank.ROUTINE)  # The others are usually as quick.
                 return False
         else:
-            self.gate.on_condition(intent, outcome.ready, is_valid=outcome.is_valid)
+            if not intent.spec.slurm:
+                self.gate.on_condition(intent, outcome.ready, is_valid=outcome.is_valid)
             own = self._as_shown(key, outcome.ready)
             if own and (claim or outcome.record or not by_plane):
                 by_plane[plane] = own
         ready = in_all_planes(by_plane) if by_plane else CLAIMS_NOTHING
         self.on_condition(intent, ready)
-        shown = _with_action(intent, ready)
+        if intent.spec.slurm and intent.spec.members and ready == CLAIMS_NOTHING:
+            ready = _ON_OTHER_FABRICS
+        shown, slurm = _with_action(intent, ready), self._slurm_status(intent, outcome, ready)
         is_changed = outcome.is_changed and not is_over
+        is_changed |= slurm is not None and slurm["mayStart"] != intent.status.slurm.may_start
         if not (is_changed or _is_urgent(intent, shown)) and self._defers(key):
             return False
-        fields = self._recorded(intent, outcome) | self._fields(key, reports)
+        fields = self._recorded(intent, outcome) | self._fields(key, reports) | {"slurm": slurm}
         await publish(self.store, stored, shown, fields, tuned=self._all_tuned(key, reports))
         return True
+
+    def _slurm_status(
+        self, intent: FabricIntent, outcome: Outcome, ready: Condition
+    ) -> Json | None:
+        if not intent.spec.slurm:
+            return None
+        claim = self.claims.claim_of(intent.ref.key)
+        return SlurmGate(self.gate.conditions).status(
+            intent,
+            outcome.ready,
+            ready,
+            self.claims.inventory,
+            claim.profile if claim else None,
+            is_valid=outcome.is_valid,
+        )
 
     async def _finish(self, stored: Stored, intent: FabricIntent) -> None:
         if seconds := self.runs.seconds_to_keep(intent):
@@ -133,7 +158,8 @@ def _with_action(intent: FabricIntent, condition: Condition) -> Condition:
         message = f"a GitOps tool deleted it, and it keeps its ports; {hint}"
         return Ready(Reason.DELETION_HELD, message)
     if lost := listed(member.node for member in members if member.quarantine):
-        hint = "reboot it, or check that nothing runs and use `railwright quarantine release`"
-        kind = Ready if any(member.pods for member in members) else Refused
-        return kind(Reason.QUARANTINED, f"a lost pod may still be running on {lost}; {hint}")
+        work, remedy = ("task", "resume") if intent.spec.slurm else ("pod", "reboot")
+        hint = f"{remedy} it, or check that nothing runs and use `railwright quarantine release`"
+        kind = Ready if intent.has_work else Refused
+        return kind(Reason.QUARANTINED, f"a lost {work} may still be running on {lost}; {hint}")
     return condition

@@ -40,7 +40,8 @@ class Intrusions:
             return set()
         intent, pods = self._store.intent(Ref.from_key(INTENT.kind, key)), self._workloads.pods
         ports = set(allocator.released[key][1] if key in allocator.released else ())
+        has_started = intent and intent.spec.slurm and not intent.awaits_prolog
         for member in intent.spec.members if intent else ():
-            if any(uid in pods and pods[uid].may_have_run for uid in member.pods):
+            if has_started or any(uid in pods and pods[uid].may_have_run for uid in member.pods):
                 ports.update(claim.ports.intersection(topology.ports_of(member.node)))
         return ports

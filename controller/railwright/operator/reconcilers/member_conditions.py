@@ -64,8 +64,8 @@ class MemberConditions:
 
         return frozenset(
             port
-            for member in (intent.spec.members if intent.is_derived else ())
-            if (member.pods or member.reserved)
+            for member in (intent.spec.members if intent.is_derived or intent.awaits_prolog else ())
+            if (member.pods or member.reserved or intent.awaits_prolog)
             and not member.quarantine
             and all(map(is_idle, member.pods))
             for port in self.planner.topology.ports_of(member.node)

@@ -129,7 +129,7 @@ class Runs:
 
     def _follow(self, intent: FabricIntent, run: JobRun) -> None:
         key = intent.ref.key
-        if intent.has_ended or (intent.is_derived and not any(m.pods for m in intent.spec.members)):
+        if intent.has_ended or (intent.follows_a_scheduler and not intent.has_work):
             run.ended_at = run.ended_at or time()
         else:
             run.ended_at, run.kept_since, run.is_end_seen = None, None, True

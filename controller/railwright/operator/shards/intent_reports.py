@@ -100,12 +100,12 @@ class IntentReports:
     def are_current(self) -> bool:
         return self._current.keys() == self.by_plane.keys()
 
-    def hold_on(self, node: str, uid: str) -> Condition | None:
-        """Returns why another plane does not let a pod start, if one does not."""
+    def hold_on(self, node: str, uid: str = "") -> Condition | None:
+        """Returns why another plane does not let a pod or a Slurm job start, if one does not."""
         if not self._others:
             return None
         position, member = self._members.get(node, (0, None))
-        if not member or uid not in member.pods:
+        if not member or (uid and uid not in member.pods):
             return Waiting(Reason.GATHERING, "waiting for its job's other pods")
         switches = self.whole.switches
         planes = {switches[port.switch].spec.plane for port in ports_of(member, self.whole)}
@@ -158,7 +158,7 @@ class IntentReports:
 
     def _stands(self, claim: Claim | None, is_starting: bool) -> bool:
         """Whether an earlier generation's report will do: a job that only shrinks stays Ready."""
-        is_job = self.intent.is_derived and not self.intent.spec.standing
+        is_job = self.intent.follows_a_scheduler and not self.intent.spec.standing
         return bool(claim and is_job and not is_starting and claim.ports <= held_ports(self.intent))
 
     def _unreported(self, plane: int) -> Condition:

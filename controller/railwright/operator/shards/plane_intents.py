@@ -66,7 +66,8 @@ class PlaneIntents(Intents):
         return any(not pod or self._is_at_gate(pod) for pod in pods)
 
     def _has_waiting_pods(self, intent: FabricIntent) -> bool:
-        return any(map(self._is_waiting, intent.spec.members)) or bool(intent.reserved_nodes)
+        is_expected = intent.awaits_prolog or bool(intent.reserved_nodes)
+        return is_expected or any(map(self._is_waiting, intent.spec.members))
 
     def _recheck(self, key: str, rank: Rank) -> None:
         if rank is Rank.RELEASE and self._listed.get(key):
@@ -84,7 +85,9 @@ class PlaneIntents(Intents):
         if not part or not part.ports or not whole.writable:
             return part if part and part.ports else None
         held, ports = self.claims.inventory.held_ports(intent), set(part.ports)
-        for member in filter(self._has_never_run, intent.spec.members):
+        for member in (
+            m for m in intent.spec.members if intent.awaits_prolog or self._has_never_run(m)
+        ):
             cabled = ports_of(member, whole)
             planes = {port: whole.switches[port.switch].spec.plane for port in cabled}
             lowest = min(planes.values(), default=None)
@@ -216,7 +219,8 @@ class PlaneIntents(Intents):
             self._logged[key] = ready.reason
 
     def _waiting_members(self, intent: FabricIntent) -> dict[int, Member]:
-        return {n: m for n, m in enumerate(intent.spec.members) if self._is_waiting(m)}
+        members = enumerate(intent.spec.members)
+        return {n: m for n, m in members if intent.awaits_prolog or self._is_waiting(m)}
 
     def _judge(
         self, intent: FabricIntent, outcome: Outcome, waiting: dict[int, Member], agreed: set[int]

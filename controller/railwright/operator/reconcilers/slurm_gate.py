@@ -1,0 +1,80 @@
+"""Tells a Slurm job's prolog whether the job may start, by the tests that release a pod."""
+
+from dataclasses import dataclass
+
+from railwright.api.intent import FabricIntent, Member
+from railwright.api.port_ranges import numbers_as_ranges
+from railwright.api.profile import TrafficProfile
+from railwright.hosts.job_settings import job_settings
+from railwright.k8s.kinds import Json
+from railwright.operator.reconcilers.gate_conditions import EDITED, GateConditions
+from railwright.planner.model import Condition, Ready
+from railwright.topology.inventory import CLOSED, Inventory
+
+_LONGEST_MESSAGE = 500
+
+
+@dataclass(eq=False)
+class SlurmGate:
+    conditions: GateConditions
+
+    def status(
+        self,
+        intent: FabricIntent,
+        ready: Condition | None,
+        shown: Condition,
+        inventory: Inventory,
+        profile: TrafficProfile | None,
+        *,
+        is_valid: bool,
+    ) -> Json:
+        """Returns `status.slurm`. `ready` is for this shard's planes, and `shown` for them all."""
+        members, names = intent.spec.members, self.conditions.topology.node_names
+        hold = self._hold(intent, ready, shown, is_valid=is_valid)
+        why = f"{hold.reason}: {hold.as_told_to_tenant.message}" if hold else ""
+        uncabled = (n for n, member in enumerate(members) if not names.candidates(member.node))
+        used = [
+            topology
+            for _, topology in sorted(inventory.topologies.items())
+            if topology.gates and any(topology.ports_of(member.node) for member in members)
+        ]
+        return {
+            "mayStart": not hold,
+            "whyHeld": why[:_LONGEST_MESSAGE],
+            "uncabled": numbers_as_ranges(uncabled),
+            "nccl": [f"{name}={value}" for name, value in job_settings(used, profile).items()],
+        }
+
+    def _hold(
+        self, intent: FabricIntent, ready: Condition | None, shown: Condition, *, is_valid: bool
+    ) -> Condition | None:
+        gate, members = self.conditions, intent.spec.members
+        if problem := next(filter(None, (gate.node_problem(m.node) for m in members)), None):
+            return problem
+        enforced = [member for member in members if gate.is_enforced_on(member.node)]
+        if not intent.awaits_prolog:
+            return shown if enforced and not isinstance(shown, Ready) else None
+        if hold := self._hold_on(intent, ready, enforced, is_valid=is_valid):
+            return hold
+        if gate.topology.gates and shown.reason in CLOSED:
+            return shown
+        # The edit may cable one of the other nodes, or have its leaves enforce.
+        return None if len(enforced) == len(members) or gate.is_current else EDITED
+
+    def _hold_on(
+        self,
+        intent: FabricIntent,
+        ready: Condition | None,
+        members: list[Member],
+        *,
+        is_valid: bool,
+    ) -> Condition | None:
+        gate, key = self.conditions, intent.ref.key
+        reports = gate.other_planes.of(intent, gate.topology)
+        found = gate.members.of(key, ready, members, is_valid=is_valid)
+        for member, (condition, ports) in zip(members, found, strict=True):
+            if not isinstance(condition, Ready):
+                return condition
+            if hold := gate.members.override(key, ports) or reports.hold_on(member.node):
+                return hold
+        return None
