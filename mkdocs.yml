@@ -54,6 +54,7 @@ nav:
           - how-to/dedicate-nodes.md
           - how-to/pack-jobs.md
           - how-to/hold-jobs-in-kueue.md
+          - how-to/run-slurm.md
       - Change a fabric:
           - how-to/roll-out-a-change.md
           - how-to/undo-a-rollout.md
@@ -99,6 +100,7 @@ nav:
       - reference/conditions.md
       - reference/workloads.md
       - reference/kueue.md
+      - reference/slurm.md
       - reference/chart-values.md
       - reference/permissions.md
       - reference/metrics.md

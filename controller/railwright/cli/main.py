@@ -30,6 +30,7 @@ from railwright.cli.profiles import ProfilesCommand
 from railwright.cli.quarantine import QUARANTINE
 from railwright.cli.render import RenderCommand
 from railwright.cli.shared.command import Command, Group
+from railwright.cli.slurm import SLURM
 from railwright.cli.status import StatusCommand
 from railwright.cli.uninstall import UninstallCommand
 from railwright.cli.unmanage import UnmanageCommand
@@ -50,6 +51,7 @@ COMMANDS: dict[str, list[type[Command] | Group]] = {
     ],
     "Configure the hosts": [HOST],
     "Run the operator": [CrdsCommand, OperatorCommand, StatusCommand, UninstallCommand],
+    "Run Slurm's jobs": [SLURM],
     "Prepare jobs": [InspectCommand, ProfilesCommand, EcnCommand, PlacementCommand],
     "Investigate a job's speed": [PredictCommand, ExplainCommand, CheckBenchmarkCommand],
     "Handle an emergency": [ISOLATION, QUARANTINE],

@@ -6,20 +6,18 @@ from typing import Any
 import yaml
 
 from railwright.cli.placement import PlacementCommand
-from railwright.cli.shared.named_job import backend_fabrics
+from railwright.cli.shared.named_job import scheduled_fabric
 from railwright.cli.shared.output import print_json, say, warn
 from railwright.common.errors import UserError
-from railwright.common.text import counted, listed, suggest
+from railwright.common.text import counted, listed
 from railwright.configdb.config import natural
-from railwright.topology.inputs import Inputs
 from railwright.topology.locality import Locality
 from railwright.topology.schedulers import hyper_nodes, kueue_topology, volcano_discovery
-from railwright.topology.topology import Topology
 
 
 async def run(command: PlacementCommand) -> bool:
     form, as_json = command.scheduler, command.as_json
-    topology = _chosen(await command.source.load_fabrics(), command.fabric)
+    topology = scheduled_fabric(await command.source.load_fabrics(), command.fabric)
     locality, spec = Locality(topology), topology.fabric.spec
     if not locality.places:
         problem = f"No Switch of Fabric {locality.fabric} is cabled to a node"
@@ -41,20 +39,6 @@ async def run(command: PlacementCommand) -> bool:
     else:
         _print_tree(locality)
     return True
-
-
-def _chosen(inputs: Inputs, fabric: str | None) -> Topology:
-    """Returns the named fabric, or else the backend, since a scheduler follows only one tree."""
-    topologies = inputs.topologies
-    if fabric in topologies:
-        return topologies[fabric]
-    choices = f"use --fabric with one of {listed(topologies)}"
-    if fabric:
-        raise UserError(f"There is no Fabric {fabric}; {suggest(fabric, topologies, choices)}")
-    name, *others = backend_fabrics(inputs)
-    if others:
-        raise UserError(f"There are several Fabrics; {choices}")
-    return topologies[name]
 
 
 def _print_tree(locality: Locality) -> None:

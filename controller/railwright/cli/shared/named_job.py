@@ -62,3 +62,17 @@ def _names(job: NamedJob) -> set[str]:
     intent = job.intent
     own = {intent.name, intent.spec.workload.name} if intent.spec.workload else {intent.name}
     return own | {f"{intent.metadata.namespace}/{name}" for name in own}
+
+
+def scheduled_fabric(inputs: Inputs, fabric: str | None) -> Topology:
+    """Returns the named fabric, or else the backend, since a scheduler follows only one tree."""
+    topologies = inputs.topologies
+    if fabric in topologies:
+        return topologies[fabric]
+    choices = f"use --fabric with one of {listed(topologies)}"
+    if fabric:
+        raise UserError(f"There is no Fabric {fabric}; {suggest(fabric, topologies, choices)}")
+    name, *others = backend_fabrics(inputs)
+    if others:
+        raise UserError(f"There are several Fabrics; {choices}")
+    return topologies[name]

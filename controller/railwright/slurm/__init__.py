@@ -1,0 +1,1 @@
+"""Slurm's hooks. They keep a FabricIntent for each job and fabric, and never touch a switch."""

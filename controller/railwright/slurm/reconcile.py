@@ -1,0 +1,77 @@
+"""Brings a Slurm cluster's intents in line with `squeue`, whichever hooks have run."""
+
+import logging
+from collections.abc import Set
+from dataclasses import dataclass, replace
+
+from railwright.common.grouping import multimap
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import Json
+from railwright.k8s.transport import KubeError
+from railwright.slurm import controller
+from railwright.slurm.intents import Intents, claims_all, of_run, prolog_of
+from railwright.slurm.jobs import Job, Unclaimable
+from railwright.slurm.releases import release_nodes
+from railwright.slurm.task_files import TaskFiles
+from railwright.slurm.verdicts import nccl_of, why_held
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Reconciler:
+    client: KubeClient
+    files: TaskFiles
+    fabrics: list[str]
+    off_fabric: Set[str]
+
+    async def run(self) -> list[str]:
+        """Makes one pass, and returns a problem for each running job that it cannot serve."""
+        config = await controller.config()
+        intents = Intents(self.client, config.cluster, self.fabrics)
+        with_files, found = self.files.jobs(), await intents.read()
+        jobs = await controller.jobs()
+        await release_nodes(intents, found, jobs)
+        for ended in with_files - {job.id for job in jobs.values() if job.nodes} if jobs else ():
+            self.files.remove(ended)
+        fabrics, namespaces = await intents.fabrics(), await intents.namespaces()
+        by_job, problems = multimap((i["spec"]["slurm"]["job"], i) for i in found), []
+        for job in (job for job in jobs.values() if job.has_started):
+            job = replace(job, nodes=job.nodes - self.off_fabric)
+            own, is_free = of_run(by_job.get(job.id, ()), job), not job.nodes
+            try:
+                if job.nodes:
+                    config.require_checked_accounts()
+                    is_claimed = await _claim(intents, job, own, [*fabrics], namespaces)
+                    is_free = is_claimed and not why_held(job, own, fabrics)
+            except Unclaimable as error:
+                problems.append(f"Job {job.id}: {error}")
+                is_free = not any(fabrics.values())
+            except KubeError as error:
+                if error.transient:
+                    raise
+                problems += [] if error.is_race else [f"Job {job.id}: {error}"]
+            if is_free and job.id not in with_files:
+                self.files.write(job.id, nccl_of(own))
+        return problems
+
+
+async def _claim(
+    intents: Intents,
+    job: Job,
+    own: dict[str, Json],
+    fabrics: list[str],
+    namespaces: dict[str, list[str]],
+) -> bool:
+    """Claims for a job that has grown, or that no prolog saw through. True means none was due."""
+    is_claimed = True
+    for fabric in fabrics:
+        if fabric not in own:
+            await intents.create(job, fabric, namespaces)
+        elif claims_all(own[fabric], job) and not prolog_of(own[fabric]):
+            continue
+        elif not await intents.renew(own[fabric], job):
+            return False
+        log.info("Job %d on Fabric %s: claimed its nodes, since it is running", job.id, fabric)
+        is_claimed = False
+    return is_claimed
