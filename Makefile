@@ -7,7 +7,7 @@ INSTALL := $(INSTALLER) --quiet --constraint constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo packets packet-tools kubelets kubelet-tools bench test test-live test-packets \
-	test-kubelets test-core lab-tools lint docs generate check-generated golden constraints
+	test-kubelets test-slurm test-core lab-tools lint docs generate check-generated golden constraints
 
 install: .venv/installed
 
@@ -36,18 +36,19 @@ CORE_TESTS := $(addprefix tests/,compiler configdb counters design diagnose gold
 # Tests with servers often wait, and have deadlines. The core's have neither, so they fill the gaps.
 test: .venv/installed-dev
 	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-live test-packets test-kubelets \
-		test-core
+		test-slurm test-core
 
 test-live: .venv/installed-dev
-	$(PYTEST) $(addprefix --ignore ,$(CORE_TESTS) tests/lab/packets tests/lab/kubelets)
+	$(PYTEST) $(addprefix --ignore ,$(CORE_TESTS) tests/lab/packets tests/lab/kubelets tests/lab/slurm)
 
 # Each in one process, since its tests share their labs.
-test-packets test-kubelets: test-%: .venv/installed-dev lab-tools
+test-packets test-kubelets test-slurm: test-%: .venv/installed-dev lab-tools
 	$(AS_ROOT) $(BIN)/pytest -q -rfEs tests/lab/$*
 
 # It never asks for a password: the labs' tests skip.
 lab-tools:
-	-@! { [ "$$(id -u)" = 0 ] || sudo -n true 2>/dev/null; } || .ci/debian-packages packets kubelets
+	-@! { [ "$$(id -u)" = 0 ] || sudo -n true 2>/dev/null; } || \
+		.ci/debian-packages packets kubelets slurm
 
 test-core: .venv/installed-dev
 	nice $(PYTEST) $(CORE_TESTS)
