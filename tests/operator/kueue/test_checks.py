@@ -5,6 +5,7 @@ import logging
 from dataclasses import replace
 
 import pytest
+import yaml
 
 from railwright.api.reasons import Reason
 from railwright.k8s import kinds
@@ -12,15 +13,16 @@ from railwright.k8s.store import INTENT
 from railwright.k8s.transport import KubeError
 from railwright.lab.cluster import ClusterError
 from railwright.operator.kueue import check_states
-from railwright.operator.sources.kueue import WORKLOAD, reduce_workload
+from railwright.operator.sources.kueue import ADMISSION_CHECK, WORKLOAD, reduce_workload
 from railwright.planner.model import Refused
 from railwright.topology.cabling import PortId
 from tests.fabrics import FIXED_RULES, clos
 from tests.lab.cables import swap_cables
 from tests.operator.kueue.queue import CHECK
 from tests.operator.site import eventually, gpu_pod
+from tests.operator.test_gate import break_isolation
 from tests.operator.test_mistakes import UNREADABLE
-from tests.shared import needs_shared
+from tests.shared import ROOT, needs_shared
 
 pytestmark = needs_shared
 
@@ -34,7 +36,9 @@ async def test_kueue_is_noticed_later_and_a_check_is_active_while_it_names_a_fab
     await queue.ready()
     await queue.add_check("theirs", controller="example.com/other")
     await queue.add_check("bare", fabric=None)
-    await queue.add_check("astray", fabric="g")
+    how_to = (ROOT / "docs/how-to/hold-jobs-in-kueue.md").read_text()
+    documented = yaml.safe_load(how_to.split('title="check.yaml"')[1].split("```")[0])
+    await site.kube.create(ADMISSION_CHECK, documented | {"metadata": {"name": "astray"}})
     await eventually(queue.active, [("Active", "True", "Valid")])
     await eventually(lambda: queue.active("bare"), [("Active", "False", "Invalid")])
     await eventually(lambda: queue.active("astray"), [("Active", "False", "UnknownFabric")])
@@ -114,6 +118,15 @@ async def test_a_workload_goes_back_to_its_queue_for_what_is_wrong_with_its_node
         held = await (await queue.submit("red", reason.lower(), len(nodes))).reserve(nodes)
         await held.expect("Retry", reason)
         await site.expect_intents("red", {})
+
+    repair = break_isolation(site, "leaf-3-0")
+    await repair.reached.wait()
+    for name, nodes in (("placed", [0]), ("unplaced", [])):
+        exposed = await (await queue.submit("red", name, 1)).reserve(nodes)
+        await exposed.expect("Retry", "IsolationBroken")
+    repair.release()
+    await site.expect_intents("red", {})
+    await site.expect("Switch", "leaf-3-0", "Converged")
 
     site.server.faults["leaf-0-0"].unreachable = True
     await site.expect("Switch", "leaf-0-0", "SwitchUnread")

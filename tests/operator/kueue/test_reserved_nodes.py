@@ -3,7 +3,8 @@
 import asyncio
 
 from railwright.k8s import kinds
-from railwright.operator.kueue import check_states
+from railwright.k8s.transport import KubeError
+from railwright.operator.kueue import admission, check_states
 from railwright.operator.kueue.requests import read_request
 from railwright.operator.sources.kueue import WORKLOAD, Reservation
 from railwright.operator.sources.pods import Owner
@@ -14,6 +15,8 @@ from tests.operator.kueue.queue import reference
 from tests.operator.makers import Maker
 from tests.operator.shards.split import Split
 from tests.operator.site import eventually, gpu_pod
+from tests.operator.test_vrfs import running, vrf_of
+from tests.planner.vrfs.site import external
 from tests.shared import needs_shared
 from tests.workloads import manifests
 
@@ -73,6 +76,41 @@ async def test_pods_join_what_was_programmed_with_no_further_set_even_after_a_re
     await site.nodes.finish(site.namespace("green"))
     await site.expect_intents("green", {})  # Although Kueue has yet to see that it has finished.
     assert (await summarised(site, "green"), await summarised(site, "blue")) == (["train"], [])
+
+
+async def test_ports_are_in_the_tenants_vrf_before_its_pods_exist(site, queue):
+    await running(site, external())
+    await (await (await queue.submit("green", "none", 1)).reserve([1])).expect("Retry", "NoVrf")
+    train = await programmed(queue, "red", "train", [0, 3])
+    assert vrf_of(site, "leaf-0-0") == vrf_of(site, "leaf-1-0") == "VrfRed"
+    sets = site.sets()
+    await train.admit()
+    await site.expect_running_pods("red", 2)
+    assert site.sets() == sets
+
+
+async def test_jobs_start_while_kueues_api_is_down(site, queue, monkeypatch):
+    await site.running()
+    await programmed(queue, "red", "train", [0])
+    await site.stop()
+    pages = site.account.pages
+
+    def without_workloads(kind, *args, **options):
+        if kind.plural == WORKLOAD.plural:
+            raise KubeError("its conversion webhook does not answer", 500)
+        return pages(kind, *args, **options)
+
+    monkeypatch.setattr(site.account, "pages", without_workloads)
+    site.start()
+    await site.expect_gate("blue")
+    await site.submit("blue", "plain", [1])
+    await site.expect_running_pods("blue", 1)
+    await expect_members(site, "red", {0: True})
+
+    await site.stop()
+    monkeypatch.setattr(admission, "PATIENCE_SECONDS", 0.1)
+    site.start()
+    await site.expect_intents("red", {})
 
 
 async def test_nodes_are_given_up_with_the_quota_or_when_no_pod_comes(site, queue):

@@ -176,13 +176,11 @@ class WorkloadAdmission:
         """Keeps each node until its pod comes, the job has all its pods, or the time is up."""
         job, intent = request.job, self._job_intents.intent_for(request.job.id)
         taken = {member.node for member in intent.spec.members if member.pods} if intent else ()
-        nodes = {
-            n: node for n, node in self._to_reserve(wait, request).items() if node not in taken
-        }
+        by_hostname = self._to_reserve(wait, request)
+        nodes = {hostname: node for hostname, node in by_hostname.items() if node not in taken}
         claim = self._obstacles.resolve(job, intent).claim
-        is_over = monotonic() - wait.since >= self._timeout or self._job_intents.has_all_pods(
-            job.id
-        )
+        is_overdue = monotonic() - wait.since >= self._timeout
+        is_over = is_overdue or self._job_intents.has_all_pods(job.id)
         wait.awaited = {*nodes} if claim and not is_over else set()
         if claim and wait.awaited:
             self.nodes.reserve(wait.reservation.uid, job, claim.owner, {*nodes.values()})
