@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from railwright.configdb.facts import Interfaces
-from tests.fabrics import intent, load, rendered
+from tests.fabrics import intent, load, rendered, spec_of
 from tests.verify.vrf_fabrics import (
     JOBS,
     SHARED,
@@ -112,6 +112,8 @@ ON_A_LEAF = {
     "a VNI that Railwright does not render": (lambda: {"VRF|VrfRed": {"vni": "7"}}, "Unmodelled", "its vni is not 0"),
     "no leak": (lambda: {RED_LEAK: None}, "ServiceCut", "VrfRed has no route to its service"),
     "a leak that leads nowhere": (lambda: {RED_LEAK: {"nexthop": "198.51.100.1"}}, "ServiceCut", "which no other switch advertises"),
+    "a leak that discards": (lambda: {RED_LEAK: {"blackhole": "true"}}, "ServiceCut", "VrfRed has no route to its service"),
+    "a return route to no host": (lambda: {RED_RETURN: {"ifname": None, "nexthop": "10.64.0.1"}}, "ServiceCut", "no route returns"),
     "no return route": (lambda: {RED_RETURN: None}, "ServiceCut", "no route returns its services' replies to 10.128.0.1/32"),
     "a return route kept local": (lambda: {"BGP_GLOBALS_AF_NETWORK|default|ipv4_unicast|10.200.0.1/32": None}, "ServiceCut", "no network statement"),
     "hosts not advertised": (lambda: without("ROUTE_REDISTRIBUTE|VrfRed"), "Unreachable", "hosts of VrfRed"),
@@ -223,6 +225,15 @@ def test_only_an_external_underlay_is_taken_on_trust():
     assert "carry each VRF to every leaf" in carried
     assert "leak only the services" in served
     assert proof(vrf_lite()).on_trust == []
+
+
+def test_no_return_route_may_lead_from_a_prefix_that_a_tenant_uses_outside_its_vrf():
+    by_address = documents(None, "Acl", [intent("red/a", [0])])
+    spec_of(by_address, "red")["fabrics"][0]["prefixes"] = [SHARED]
+    in_vrfs = documents(jobs=[intent("blue/b", [4])])
+    inputs = load([*in_vrfs, intent("red/a", [0])])
+    findings = proof((inputs, rendered(in_vrfs) | {A: rendered(by_address)[A]})).findings
+    assert_found(findings, "RouteLeak", B, "from the prefix of red, which has ports in no VRF")
 
 
 def live(**changes):

@@ -45,6 +45,8 @@ def running(monkeypatch):
 EDITS = {
     "to VRFs": ({"backend": "Acl"}, {}, "red keeps 2 ports isolated by address"),
     "to VRFs, with no prefix": ({"backend": "Acl", "red": None}, {"red": None}, "red keeps 2 ports"),
+    "to VRFs and another prefix": ({"backend": "Acl"}, {"red": "10.201.0.0/24"}, "red keeps 2 ports"),
+    "a larger prefix": ({"red": "10.200.0.0/30"}, {"red": "10.200.0.0/23"}, "keep addresses in 10.200.0.2/31"),
     "to ACLs": ({}, {"backend": "Acl"}, "red keeps 2 ports in VrfRed"),
     "another VRF": ({}, {"vrf": "VrfNew"}, "apart from any that it has in VrfNew"),
     "another prefix": ({}, {"red": "10.201.0.0/24"}, "ports of red keep addresses in 10.200.0.0/31"),
@@ -60,8 +62,8 @@ async def test_a_running_job_and_new_ones_are_proved_after_an_edit(running, name
     rig.update_topology(edition(**after))
     watched.proofs.topology_changed()
     rig.converge()
-    start(rig, "new", "red", [1, 4])
-    start(rig, "other", "blue", [2, 5])
+    start(rig, "new", "red", [2, 5])
+    start(rig, "other", "blue", [1, 4])
     found = proof_of(rig)
     assert [*map(str, found.findings)] == []
     assert any(stated in line for line in found.exceptions)

@@ -109,8 +109,10 @@ class Placement:
         topology = self._topology
         prefixes = self._prefixes_of(port)
         subnets = host.subnets if (host := topology.hosts.get(port)) else ()
-        own = {s for s in subnets if all(s.version != p.version for p in prefixes)}
-        return own | at_offset(topology, port, prefixes) | self._kept(port)
+        kept = self._kept(port)
+        instead = (*prefixes, *kept) if port in self.vrfs.strays else prefixes
+        own = {s for s in subnets if all(s.version != other.version for other in instead)}
+        return own | at_offset(topology, port, prefixes) | kept
 
     def _prefixes_of(self, port: PortId) -> Collection[Span]:
         """Returns the declared prefixes in which a port is to have an address.

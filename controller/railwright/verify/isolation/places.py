@@ -65,9 +65,7 @@ def read_places(
     former = {*_former(topology, owners, switch, config, unexplained)} if unexplained else set()
     # No rule names the prefix of a port in a VRF, so each subnet that it keeps stands for one.
     for port in (port for port in unexplained if port.name in vrfs):
-        current = AddressSet.of(topology.prefixes.get(owners[port], ()))
-        kept = (s for s in unexplained[port] if _may_be_kept(topology, port, s))
-        former |= {(owners[port], span) for span in kept if span not in current}
+        former |= {(owners[port], s) for s in unexplained[port] if _may_be_kept(topology, port, s)}
     strays = {}
     for name, port in hosts.items() if vrfs or topology.vrfs or topology.overlapping_owners else ():
         if owner := owners.get(port):

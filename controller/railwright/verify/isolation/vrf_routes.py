@@ -27,9 +27,8 @@ def crosses_vrfs(switch: CheckedSwitch, route: StaticRoute) -> bool:
 
 
 def check_crossing(switch: CheckedSwitch, route: StaticRoute) -> Iterator[Finding]:
-    if why := next(
-        filter(None, (_why_leaks(switch, route, v) for v in sorted(route.next_vrfs))), ""
-    ):
+    reasons = (_why_leaks(switch, route, vrf) for vrf in sorted(route.next_vrfs))
+    if why := next(filter(None, reasons), ""):
         remedy = "remove it, or narrow it to a prefix of isolation.services"
         remedy = remedy if switch.holder_of(route.vrf) else "remove it"
         ports = sorted(switch.hosts_behind(route))
@@ -60,18 +59,16 @@ def _why_not_returned(switch: CheckedSwitch, route: StaticRoute, vrf: str, owner
     here = [PortId(switch.name, name) for name, own in switch.host_vrfs.items() if own == vrf]
     near = [port for port in here if port.name in ports or not ports]
     owned = [port for port in near if switch.allocations.owners.get(port) == owner]
-    if any(
-        own.holds(prefix) for port in near for own in map(subnet, switch.hosts[port.name].addresses)
-    ):
+    declared = (subnet(a) for port in near for a in switch.hosts[port.name].addresses)
+    if any(own.holds(prefix) for own in declared):
         return ""
     if prefix not in placement.open_to(owner):
         return f"returns {prefix} to {owner}, whose ports do not have all of it"
     if prefix not in placement.answerable(owner, owned):
         return f"returns {prefix} to {owner}, but another tenant's port may have that address too"
-    if others := [
-        o for o, own in placement.by_address.items() if o != owner and own.overlaps(prefix)
-    ]:
-        return f"leads into {vrf} from the prefix of {others[0]}, which has ports in no VRF"
+    for other, reached in placement.by_address.items():
+        if other != owner and reached.overlaps(prefix):
+            return f"leads into {vrf} from the prefix of {other}, which has ports in no VRF"
     return ""
 
 
@@ -110,7 +107,11 @@ def _passed_by(switch: CheckedSwitch, route_map: str) -> AddressSet | None:
     for clause in (clause for clause in clauses if clause.get("route_operation") != "deny"):
         names = items_of(clause.get("match_prefix_set") or clause.get("match_ipv6_prefix_set"))
         rows = [(k, e) for k, e in switch.table("PREFIX").items() if k.split("|")[0] in names]
-        permits = [span_in(k.split("|")[-2:][0]) for k, e in rows if e.get("action") != "deny"]
+        permits = [
+            span_in(k.rpartition("|")[0].rpartition("|")[2])
+            for k, e in rows
+            if e.get("action") != "deny"
+        ]
         if not rows or None in permits:
             return None
         spans += filter(None, permits)
@@ -121,7 +122,8 @@ def check_service_routes(switch: CheckedSwitch) -> Iterator[Finding]:
     """Checks that ports in VRFs have routes to their services and back. A site's are trusted."""
     if not (switch.host_vrfs and switch.is_managed and switch.declared.services):
         return
-    routes = [route for route in switch.static_routes if route.next_vrfs - {route.vrf}]
+    crossing = (r for r in switch.static_routes if r.next_vrfs - {r.vrf} and not r.discards)
+    routes = [route for route in crossing if route.vrf != DEFAULT_VRF or switch.hosts_behind(route)]
     by_vrfs = multimap(((r.vrf, into), r.prefix) for r in routes for into in r.next_vrfs)
     attached = (a for port in switch.ports.values() if port.peer.external for a in port.addresses)
     vacant = AddressSet.union(

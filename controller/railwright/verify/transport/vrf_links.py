@@ -66,8 +66,8 @@ def _mismatches(network: Network, port: PortId, far: PortId) -> Iterator[tuple[s
                 yield f"{where}, so the link joins them", (here, there)
         elif not other and end.vrf and (its := their_tags.get(end.vrf, tag)) not in ours:
             is_odd = (declared.get(tag) != end.vrf, port) > (declared.get(its) != end.vrf, far)
-            message = f"it tags {end.vrf} with {tag}, but {far} with {its}"
-            yield from [(message, (end.vrf, tag, its))] * is_odd
+            if is_odd:
+                yield f"it tags {end.vrf} with {tag}, but {far} with {its}", (end.vrf, tag, its)
 
 
 def _of_vnis(network: Network, read: Mapping[str, SwitchVrfs]) -> Iterator[Finding]:
@@ -118,15 +118,9 @@ def _routing_inputs(network: Network) -> object:
     """Routes depend on which switches share an AS, and not on its number."""
     first: dict[int | None, str] = {None: ""}
     routers = [(first.setdefault(n.asn, n.name), n.policy) for n in network.nodes if n.links]
-    leaves = (
-        network.switches[name]
-        for name in sorted(network.topology.host_leaves & network.switches.keys())
-    )
-    return (
-        routers,
-        [leaf.advertises_hosts for leaf in leaves],
-        [link[:2] for link in network.unused],
-    )
+    leaves = network.topology.host_leaves
+    silent = [n for n, own in network.switches.items() if n in leaves and not own.advertises_hosts]
+    return routers, silent, [link.near for link in network.unused]
 
 
 def _as_seen_in(
