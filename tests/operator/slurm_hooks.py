@@ -1,13 +1,17 @@
 """Slurm's hooks in this process, with the chart's account. tests/lab/slurm has the real Slurm."""
 
 import asyncio
+import json
+import time
 from contextlib import asynccontextmanager
 
+from railwright.api.slurm import CLUSTER_LABEL
 from railwright.k8s.client import KubeClient
+from railwright.lab.cluster import ClusterError
 from railwright.slurm.intents import Intents
 from railwright.slurm.jobs import Job
 from railwright.slurm.prolog import Prolog
-from tests.fabrics import clos, spec_of
+from tests.fabrics import clos, intent, spec_of
 from tests.operator.chart import NAMESPACE
 from tests.operator.site import eventually
 
@@ -21,8 +25,19 @@ def with_accounts(documents=None, accounts=ACCOUNTS):
     return documents
 
 
-def write_kubeconfig(control_plane, path, cluster="hpc"):
-    control_plane.write_kubeconfig(path, NAMESPACE, f"railwright-slurm-{cluster}")
+def write_kubeconfig(control_plane, path):
+    """Also waits for the API server, which takes up to 30 s to find a policy's new parameter kind."""
+    control_plane.write_kubeconfig(path, NAMESPACE, "railwright-slurm-hpc")
+    trial = intent("default/trial", [0])
+    trial["metadata"]["labels"] = {CLUSTER_LABEL: "hpc"}
+    for _ in range(60):
+        try:
+            control_plane.kubectl("create", "--dry-run=server", "-f-", input=json.dumps(trial))
+            break
+        except ClusterError as error:
+            if "paramKind" not in str(error):
+                break
+        time.sleep(1)
     return path
 
 
@@ -34,11 +49,11 @@ def job(number, account, nodes, *, state="CONFIGURING", restarts=0, **more):
 async def verdicts(site, tenant):
     """By job, the reason that holds it on each fabric, for the intents' present generations."""
     found = {}
-    for intent in await site.intents(tenant):
-        status = intent.get("status", {})
-        if "slurm" in status and status["observedGeneration"] == intent["metadata"]["generation"]:
+    for one in await site.intents(tenant):
+        status = one.get("status", {})
+        if "slurm" in status and status["observedGeneration"] == one["metadata"]["generation"]:
             reason = status["slurm"]["whyHeld"].partition(":")[0]
-            found.setdefault(intent["spec"]["slurm"]["job"], set()).add(reason)
+            found.setdefault(one["spec"]["slurm"]["job"], set()).add(reason)
     return found
 
 

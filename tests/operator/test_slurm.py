@@ -110,7 +110,7 @@ async def test_pods_and_slurm_share_a_fabric_and_a_node_has_one_owner(site, hook
     await site.expect_held("green", {1: True})
     assert not waiting.done()
 
-    # Neither an accident nor a renamed node takes a running job's ports.
+    # Neither a deleted intent nor a renamed node takes a running job's ports.
     await site.kube.delete(INTENT, "slurm-hpc-1.0.f", site.namespace("red"))
     await site.kube.delete(kinds.JOB, "pods", site.namespace("blue"))
     await waiting

@@ -53,7 +53,7 @@ class Job:
             leader=_number(environment, "SLURM_HET_JOB_ID")
             if "SLURM_HET_JOB_ID" in environment
             else job,
-            account=variable(environment, "SLURM_JOB_ACCOUNT"),
+            account=variable(environment, "SLURM_JOB_ACCOUNT").lower(),
             state="CONFIGURING",
             nodes=nodes_in(variable(environment, "SLURM_JOB_NODELIST")),
             profile=next(map(profile_named, asked), None),
@@ -64,7 +64,7 @@ class Job:
         job, restarts, leader, state, nodes, account = fields
         own = frozenset() if state in _WITHOUT_PROCESSES else nodes_in(nodes)
         first = int(leader) if leader.isdecimal() and int(leader) else int(job)
-        return cls(int(job), int(restarts), first, account, state, own)
+        return cls(int(job), int(restarts), first, account.lower(), state, own)
 
     @property
     def has_started(self) -> bool:

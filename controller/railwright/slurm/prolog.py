@@ -71,9 +71,9 @@ class Prolog:
             return None
         # The operator must know that the job may be running before it is.
         for fabric in sorted(own.keys() - self._committed):
-            is_still_free = may_start if fabrics[fabric] else bool
+            still_holds = may_start if fabrics[fabric] else bool
             self._committed.add(fabric)  # The write may land although its answer is lost.
-            if not await self.intents.patch(own[fabric], {"slurm": {"prolog": ""}}, is_still_free):
+            if not await self.intents.patch(own[fabric], {"slurm": {"prolog": ""}}, still_holds):
                 return None
         return nccl_of(own)
 

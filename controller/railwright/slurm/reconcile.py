@@ -32,26 +32,27 @@ class Reconciler:
         with_files, found = self.files.jobs(), await intents.read()
         jobs = await controller.jobs()
         await release_nodes(intents, found, jobs)
-        for ended in with_files - {job.id for job in jobs.values() if job.nodes} if jobs else ():
-            self.files.remove(ended)
+        if jobs:  # An empty answer must not stop the running jobs' next tasks.
+            for ended in with_files - {job.id for job in jobs.values() if job.nodes}:
+                self.files.remove(ended)
         fabrics, namespaces = await intents.fabrics(), await intents.namespaces()
         by_job, problems = multimap((i["spec"]["slurm"]["job"], i) for i in found), []
         for job in (job for job in jobs.values() if job.has_started):
             job = replace(job, nodes=job.nodes - self.off_fabric)
-            own, is_free = of_run(by_job.get(job.id, ()), job), not job.nodes
+            own, may_start = of_run(by_job.get(job.id, ()), job), not job.nodes
             try:
                 if job.nodes:
                     config.require_checked_accounts()
                     is_claimed = await _claim(intents, job, own, [*fabrics], namespaces)
-                    is_free = is_claimed and not why_held(job, own, fabrics)
+                    may_start = is_claimed and not why_held(job, own, fabrics)
             except Unclaimable as error:
                 problems.append(f"Job {job.id}: {error}")
-                is_free = not any(fabrics.values())
+                may_start = not any(fabrics.values())
             except KubeError as error:
                 if error.transient:
                     raise
                 problems += [] if error.is_race else [f"Job {job.id}: {error}"]
-            if is_free and job.id not in with_files:
+            if may_start and job.id not in with_files:
                 self.files.write(job.id, nccl_of(own))
         return problems
 

@@ -1,4 +1,4 @@
-{{- range .Values.slurm.clusters }}
+{{- range (.Values.slurm).clusters }}
 {{- $name := printf "railwright-slurm-%s" (replace "_" "-" .) }}
 ---
 apiVersion: v1
@@ -46,7 +46,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name
 subjects:
   - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote $.Release.Namespace }}}
 {{- end }}
-{{- if .Values.slurm.clusters }}
+{{- if (.Values.slurm).clusters }}
 ---
 # It is evaluated once for each Tenant. The operator makes the same check, and also refuses an
 # intent in a namespace that no Tenant has.

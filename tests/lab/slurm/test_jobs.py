@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from railwright.k8s.store import INTENT
 from railwright.operator import quarantine
 from tests.lab.slurm.daemons import USER
 from tests.operator.commands import everything_passing
@@ -115,8 +116,16 @@ async def test_reconciling_follows_a_shrink_a_lost_node_and_a_lost_epilog(lab, t
     assert len((await site.intents("red"))[0]["spec"]["members"]) == 4
     assert (lab.hooks / "jobs" / str(job)).exists()
 
+    # With no intent and no file, it is like a job that is older than the hooks.
+    await site.kube.patch(INTENT, name, {"spec": {"members": []}}, site.namespace("red"))
+    await site.kube.delete(INTENT, name, site.namespace("red"))
+    await site.expect_intents("red", {})
+    (lab.hooks / "jobs" / str(job)).unlink()
     slurm.processes.start("reconcile", {"interval": 1}, [str(lab.hooks / "reconcile")])
     try:
+        await eventually(lambda: asyncio.to_thread((lab.hooks / "jobs" / str(job)).exists))
+        await expect_passing(lab, [0, 1, 2, 3])
+
         await slurm.run("scontrol", "update", f"JobId={job}", "NodeList=n[0-2]", user=USER)
         await expect_passing(lab, [0, 1, 2])
         await slurm.run("scontrol", "update", "NodeName=n[1-2]", "State=DOWN", "Reason=lost")
@@ -146,7 +155,9 @@ async def test_no_code_runs_after_a_prolog_that_fails_or_is_killed(lab):
     site, slurm = lab.site, lab.slurm
     unknown = await lab.submit("-Aphysics", "-wn0", "--no-requeue")
     stray = await lab.submit("-Avision", "-wstray0", "--no-requeue")
-    await lab.expect_run(await lab.submit("-Aphysics", "-wcpu0"))
+    await slurm.run("srun", "-Aphysics", "-wcpu0", "true", user=USER)
+    task = ("sh", "-c", "echo $NCCL_IB_TC")
+    assert await slurm.run("srun", "-ASpeech", "-wn5", *task, user=USER) == "106"
     for job, why in ((unknown, "No Tenant lists account physics"), (stray, "cabled to stray0")):
         await lab.expect(job, "CANCELLED")
         assert why in await lab.shown(job, "admin_comment")

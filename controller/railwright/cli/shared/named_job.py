@@ -36,7 +36,7 @@ def jobs_of(inputs: Inputs, fabric: str | None = None) -> list[NamedJob]:
 
 
 def find_job(inputs: Inputs, name: str, fabric: str | None = None) -> NamedJob:
-    """Finds a job by its workload's or FabricIntent's name, with or without `NAMESPACE/`."""
+    """Finds a job by its Slurm ID, or its workload's or intent's name, and any `NAMESPACE/`."""
     jobs = jobs_of(inputs, fabric)
     found = [job for job in jobs if name == job.key] or [j for j in jobs if name in _names(j)]
     if not jobs:
@@ -61,6 +61,7 @@ def backend_fabrics(inputs: Inputs) -> list[str]:
 def _names(job: NamedJob) -> set[str]:
     intent = job.intent
     own = {intent.name, intent.spec.workload.name} if intent.spec.workload else {intent.name}
+    own |= {str(intent.spec.slurm.job)} if intent.spec.slurm else set()
     return own | {f"{intent.metadata.namespace}/{name}" for name in own}
 
 
