@@ -199,7 +199,7 @@ def foreign_errors(config: Config, release: str) -> list[str]:
                 errors += [f"{table}|{name} {error}" for error in found]
                 sound = sound if found else [entry, *sound[:5]]
     errors += [*_cable_errors(config), *_address_errors(config), *_space_errors(config)]
-    return [*errors, *lane_errors(config), *_evpn_errors(config)]
+    return [*errors, *lane_errors(config), *_evpn_errors(config), *_router_errors(config)]
 
 
 def _key_errors(
@@ -263,6 +263,13 @@ def _evpn_errors(config: Config) -> Iterator[str]:
         for field in sorted(family.keys() & {"advertise-ipv4-unicast", "advertise-ipv6-unicast"}):
             hint = "remove it, and configure EVPN in your own frr.conf"
             yield f"{key} {field}: SONiC's models have no such field; {hint}"
+
+
+def _router_errors(config: Config) -> Iterator[str]:
+    """Yields the sessions and peer groups that are keyed by a VRF which has no BGP router."""
+    for key, _ in entries(config, "BGP_NEIGHBOR", "BGP_PEER_GROUP"):
+        if "|" in key.name and key.head not in config.get("BGP_GLOBALS", ()):
+            yield f"{key}: there is no BGP_GLOBALS|{key.head}; add it, with the switch's local_asn"
 
 
 def _cable_errors(config: Config) -> Iterator[str]:
