@@ -10,7 +10,17 @@ from railwright.design.sheet import write_sheet
 from railwright.importers.cabling.resources import import_cabling
 from railwright.importers.cells import guarded, unguarded
 from railwright.topology.platforms import INTENTS, built_in
-from tests.fabrics import HWSKU, clos, load, spec_of
+from tests.fabrics import (
+    HWSKU,
+    clos,
+    host_channels,
+    host_vlans,
+    load,
+    spec_of,
+    sub_interfaces,
+    unnumbered,
+    uplink_channels,
+)
 
 HEADER = "A device,A port,B device,B port,Length\n"
 ROWS = "leaf-1,Ethernet0,gpu-1,eth0,3.5\nleaf-1,Ethernet4,spine-1,Ethernet8,30\n"
@@ -266,6 +276,46 @@ def test_a_designs_sheet_gives_valid_resources_with_the_same_sheet(path):
     documents = [draft.resource for draft in import_cabling(path)]
     assert load(documents).topologies
     assert sheet_of(documents[::-1]) == path.read_text()
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        [unnumbered],
+        [uplink_channels, unnumbered],
+        [host_channels, host_vlans],
+        [uplink_channels, host_channels, sub_interfaces, lambda d: sub_interfaces(d, "switch")],
+    ],
+)
+def test_how_ports_are_attached_survives_a_sheet(switches, forms):
+    def attached(spec):
+        fields = ("addresses", "portChannel", "interface", "unnumbered", "peer")
+        return {port["name"]: [*map(port.get, fields)] for port in spec["ports"]}
+
+    documents = clos(4, rails=1, per_leaf=2, spines=2)
+    for form in forms:
+        form(documents)
+    sheet = sheet_of(documents)
+    for text in (sheet, sheet.replace("PortChannel", "port-channel ").replace("Vlan", "VLAN ")):
+        found = switches(text)
+        assert len(found) == 4
+        assert all(attached(spec) == attached(spec_of(documents, n)) for n, spec in found.items())
+
+
+def test_an_interface_is_addressed_once_or_gets_one_placeholder(switches, refusal):
+    sheet = """Switch,Port,Host,NIC,LAG,Routed interface,Switch address
+leaf-1,Ethernet0,gpu-1,eth0,Po1,,10.1.0.0/31
+leaf-1,Ethernet4,gpu-1,eth1,1,,
+leaf-1,Ethernet8,gpu-2,eth0,,Vlan7,
+leaf-1,Ethernet12,gpu-3,eth0,,Vlan7,
+leaf-1,Ethernet16,gpu-4,eth0,,,
+"""
+    addresses = [port["addresses"] for port in switches(sheet)["leaf-1"]["ports"]]
+    assert addresses == [["10.1.0.0/31"]] * 2 + [["10.128.0.1/29"]] * 2 + [["10.128.0.8/31"]]
+    assert (
+        "column E (LAG): 'bond0' is not a port channel" in refusal(sheet.replace("Po1", "bond0"))[0]
+    )
+    assert "a port channel has one far end" in refusal(sheet.replace("gpu-1,eth1", "gpu-9,eth1"))[0]
 
 
 def test_no_cell_can_become_a_formula_and_importing_undoes_that(switches):

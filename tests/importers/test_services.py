@@ -46,8 +46,8 @@ def test_storage_is_proposed_and_a_link_to_a_router_is_not():
     ("described", "proposed", "said"),
     [
         ("storage-7:eth0", True, "a subnet whose devices may be hosts (leaf {})"),
-        ("", True, "a subnet whose devices may be hosts (leaf {})"),
-        ("gpu-7:eth0", False, "hosts that cannot be isolated: 10.7.0.0/24"),
+        ("", False, "or make it external, since nothing says that it faces a host"),
+        ("gpu-7:eth0", False, "confirm that these are the node's name"),
     ],
 )
 @pytest.mark.parametrize(
@@ -65,6 +65,17 @@ def test_a_group_of_ports_is_judged_by_its_members(interface, tables, described,
     imported = Imported({"leaf": config})
     assert (["10.7.0.0/24"] in services(imported).values()) == proposed
     assert said.format(interface) in imported.unknown
+    assert ("10.7.0.0/24" in imported.fabric["isolation"]["protectedPrefixes"]) != proposed
+
+
+def test_the_subnet_of_hosts_that_cannot_be_isolated_is_no_service():
+    config = leaf(
+        VLAN_MEMBER={"Vlan7|Ethernet12": {}},
+        VLAN_INTERFACE={"Vlan7|10.7.0.1/24": {}},
+        VXLAN_TUNNEL_MAP={"vtep|map": {"vlan": "Vlan7"}},
+    )
+    config["PORT"]["Ethernet12"]["description"] = "gpu-7:eth0"
+    assert "hosts that cannot be isolated: 10.7.0.0/24" in Imported({"leaf": config}).unknown
 
 
 def test_static_routes_that_leave_the_fabric_are_proposed():
@@ -210,7 +221,7 @@ def test_hosts_are_no_service_where_a_template_calls_every_switch_a_spine():
 def test_real_configurations_have_only_servers_and_routers_and_so_no_service():
     alone = {name: Imported({name: real(name)}) for name in REAL}
     assert [name for name, imported in alone.items() if services(imported)] == []
-    assert "cannot be isolated: 192.168.0.0/21" in alone["s6000-t0-running"].unknown
+    assert alone["s6000-t0-running"].fabric["isolation"]["protectedPrefixes"] == ["192.168.0.0/21"]
     for case in ("hosts-on-vlan", "spine-router-type", "bgp-unnumbered", "hosts-on-portchannel"):
         paths = (SHARED / "data/field" / f"switches-{case}").glob("*.json")
         assert services(Imported({p.stem: loads(p.read_bytes()) for p in paths})) == {}

@@ -175,6 +175,7 @@ def test_hosts_that_cannot_be_isolated_are_named_and_left_out():
         ["", "", "", "10.1.0.0/32", "192.168.0.2/31", "10.1.0.8/30", "10.1.1.0/31", "10.1.1.0/31", "10.1.2.0/31"],
         VLAN_MEMBER={"Vlan10|Ethernet0": {}},
         VLAN_INTERFACE={"Vlan10|192.168.0.1/24": {}},
+        VXLAN_TUNNEL_MAP={"vtep|map": {"vlan": "Vlan10", "vni": "10"}},
         PORTCHANNEL_MEMBER={"PortChannel1|Ethernet4": {}},
         DEVICE_NEIGHBOR={"Ethernet8": {"name": "gpu", "port": "eth0"}},
         VLAN_SUB_INTERFACE={"Eth32.5": {}},
@@ -184,14 +185,14 @@ def test_hosts_that_cannot_be_isolated_are_named_and_left_out():
     assert [
         line.removeprefix("Switch leaf: ").partition(";")[0] for line in result.refused.splitlines()
     ] == [
-        "Ethernet0: it is a member of Vlan10",
-        "Ethernet4: it is a member of PortChannel1",
-        "Ethernet8 (gpu): it has no address",
+        "Ethernet0: VXLAN bridges Vlan10 to other switches",
+        "Ethernet4: PortChannel1 has no address, so the host's is unknown",
+        "Ethernet8 (gpu): it has no address, so the host's is unknown",
         "Ethernet12: 10.1.0.0/32 leaves no address for the host",
         "Ethernet16: its subnet 192.168.0.2/31 overlaps 192.168.0.0/24 on leaf Vlan10",
         "Ethernet20: 10.1.0.8/30 is its subnet's network or broadcast address",
         "Ethernet28: its subnet 10.1.1.0/31 overlaps 10.1.1.0/31 on leaf Ethernet24",
-        "Ethernet32: it carries the subinterface Eth32.5",
+        "Ethernet32: it carries Ethernet32, Eth32.5, and a host port has one interface",
     ]
 
 
@@ -226,11 +227,11 @@ def test_the_real_configurations_import_alone_and_together():
     assert tor.fabric["classes"] == [
         {"name": f"lossless-{n}", "dscp": n, "pfcPriority": n, "lossless": True, "weight": 15, "ecn": ecn} for n in (3, 4)
     ]  # fmt: skip
-    assert tor.refused.count("is a member of Vlan1000") == 24
+    assert "Vlan1000 bridges 24 nodes, so they have one owner at a time" in tor.unknown
     assert "PORTCHANNEL|PortChannel0001 members" in tor.invalid
-    assert tor.ports("s6000-t0-running")["Ethernet112"] == {"name": "Ethernet112", "speedGbps": 40, "cableMeters": 40, "peer": {"external": "ARISTA01T1"}}  # fmt: skip
+    assert tor.ports("s6000-t0-running")["Ethernet112"] == {"name": "Ethernet112", "addresses": ["10.0.0.56/31", "fc00::71/126"], "portChannel": "PortChannel0001", "speedGbps": 40, "cableMeters": 40, "peer": {"external": "ARISTA01T1"}}  # fmt: skip
     assert alone["7800r3a-voq-linecard"].fabric["classes"][0]["ecn"]["max"] == 10_000_000
-    assert not any(result.topology.hosts for result in alone.values())
+    assert [len(result.topology.hosts) for result in alone.values()] == [96, 0, 24, 24, 0, 0]
     together = Imported({name: real(name) for name in REAL})
     assert (
         "10.1.0.32/32 is left out: it overlaps 10.1.0.32/32 on 7060x6-t0-qos Loopback0"

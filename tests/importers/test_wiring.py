@@ -8,6 +8,8 @@ from railwright.common.errors import UserError
 from tests.fabrics import spec_of
 from tests.importers.test_switches import Imported
 
+ATTACHMENT = {"portChannel", "interface", "unnumbered"}
+
 
 class Site:
     def __init__(self, **asns):
@@ -151,7 +153,14 @@ def test_unnumbered_links_are_paired(form, key, by):
     imported, members = site.imported(), 1 + (form == "channel")
     assert far_switches(imported, "s1") == ["l2"] * members + ["l1"] * members
     assert (roles(imported)["s1"], imported.refused) == ("Spine", "")
-    assert "which a Switch cannot express" in imported.unknown
+    uplink = imported.ports("l1")["Ethernet1"]
+    assert {field: uplink[field] for field in uplink.keys() & ATTACHMENT} == {
+        "routed": {"unnumbered": True},
+        "channel": {"unnumbered": True, "portChannel": "PortChannel1"},
+        "vlan": {"unnumbered": True, "interface": "Vlan3"},
+        "sub": {},  # SONiC's models have no unnumbered session there.
+    }[form]
+    assert ("keep underlay: External" in imported.unknown) == (form == "sub")
     assert ("paired in order" in imported.unknown) == (members > 1)
 
 
@@ -162,6 +171,9 @@ def test_a_numbered_link_may_run_over_any_interface(form):
     site.link("a", "b", form=form)
     imported = site.imported()
     assert (set(far_switches(imported, "a")), imported.refused) == ({"b"}, "")
+    _, *uplinks = imported.topology.switches["a"].spec.ports
+    name = {"channel": "PortChannel1", "vlan": "Vlan3", "sub": "Eth1.7"}[form]
+    assert {(port.routed_by, *port.addresses) for port in uplinks} == {(name, "10.2.1.0/31")}
 
 
 def test_spines_of_one_as_are_paired_only_while_the_ends_add_up():

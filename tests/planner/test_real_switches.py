@@ -1,4 +1,7 @@
-"""Adoption of the configurations in SONiC's repositories, from import to hand-back."""
+"""Adoption of the configurations in SONiC's repositories, checked after each move of each Set.
+
+Their VLANs' hosts are left out here. `tests/cli/test_found_switches.py` isolates those.
+"""
 
 import pytest
 
@@ -23,6 +26,8 @@ def imported(config, release, **fabric):
     documents = [draft.resource for draft in import_switches([Survey("leaf", config)], "f")]
     spec_of(documents, "f").update(mode="Enforce", **fabric)
     spec_of(documents, "leaf")["sonicVersion"] = release
+    ports = spec_of(documents, "leaf")["ports"]
+    ports[:] = [port for port in ports if not ("node" in port["peer"] and "interface" in port)]
     lossless = [c["name"] for c in spec_of(documents, "f")["classes"] if c.get("lossless")]
     ecn = {"min": 100_000, "max": 300_000, "markPercent": 17}
     profiles = (resource("TrafficProfile", "brisk", {"class": c, "ecn": ecn}) for c in lossless[:1])

@@ -27,11 +27,16 @@ class _Facts(NamedTuple):
     management: str = ""
 
 
-HEADER = (
+_HEADER = (
     "Fabric",
     *(f"{side} {what}" for side in "AB" for what in ("device", "port", "alias")),
     *("Speed (Gb/s)", "Length (m)", "Medium", "Plane", "Rail", "Domain", "Lossy"),
     *(f"{side} {what}" for side in "AB" for what in ("addresses", *_Facts._fields)),
+)
+_ATTACHMENT = {"portChannel": "port channel", "interface": "routed interface"}
+_ATTACHMENT_HEADER = (
+    *(f"{side} {title}" for side in "AB" for title in _ATTACHMENT.values()),
+    "Unnumbered",
 )
 
 
@@ -50,8 +55,15 @@ def write_sheet(
     switches: Sequence[Json], platforms: Mapping[str, PlatformSpec], out: TextIO
 ) -> None:
     guard, writer = lru_cache(maxsize=4096)(guarded), csv.writer(out, lineterminator="\n")
-    writer.writerow(HEADER)
+    writer.writerow(header_of(switches))
     writer.writerows(map(guard, row) for row in cables_of(switches, platforms))
+
+
+def header_of(switches: Sequence[Json]) -> tuple[str, ...]:
+    """The last columns are there only if some port needs them."""
+    ports = (port for switch in switches for port in switch["spec"].get("ports", ()))
+    is_needed = any(field in port for port in ports for field in (*_ATTACHMENT, "unnumbered"))
+    return _HEADER + _ATTACHMENT_HEADER * is_needed
 
 
 def cables_of(
@@ -74,7 +86,9 @@ def cables_of(
         tier = get_args(Role).index(switch.facts.role)
         return switch.spec["fabric"], tier, natural(switch.name), switch.name
 
-    return _rows({switch.name: switch for switch in sorted(map(indexed, switches), key=place)})
+    rows = _rows({switch.name: switch for switch in sorted(map(indexed, switches), key=place)})
+    width = len(header_of(switches))
+    return (row[:width] for row in rows)
 
 
 def _facts(spec: Json) -> _Facts:
@@ -128,4 +142,6 @@ def _row(switch: _Switch, port: Json, far: _Switch | None) -> tuple[str, ...]:
         *switch.facts,
         " ".join((far_port or {}).get("addresses", ())),
         *facts,
+        *(each.get(field, "") for each in (port, far_port or {}) for field in _ATTACHMENT),
+        "yes" if port.get("unnumbered") else "",
     )

@@ -17,6 +17,7 @@ from railwright.importers.cells import unguarded
 _T = TypeVar("_T")
 _NO_DEVICE = values.NOTHING | {"spare", "unused", "empty", "free", "reserved"}
 _FACTS = ("role", "type", "hwsku", "breakout", "site", "chassis", "management")
+ATTACHMENT = {"portChannel": values.port_channel, "interface": values.interface}
 _DEVICE_AND_PORT = re.compile(r"([^\s:]+)[\s:]+(.+)")
 _NOT_DATA = re.compile("power|console", re.IGNORECASE)
 _PATCH_PANEL = re.compile("(front|rear) ?port", re.IGNORECASE)
@@ -45,6 +46,8 @@ class End:
     """The port as written."""
     alias: Cell | None
     addresses: Cell | None
+    attachment: dict[str, Cell]
+    """Its `portChannel` and `interface`, where they are given."""
     speed: int | None = None
     port: str = ""
     """The port's name in the resources, once that is known."""
@@ -139,7 +142,8 @@ class CableReader:
         device.record("column", named._replace(text=end.kind))
         optional = (_cell(row, cells, columns.get(c)) for c in ("alias", "addresses"))
         alias, addresses = (cell if cell.text else None for cell in optional)
-        found = End(device, label, alias, addresses)
+        given = ((name, _cell(row, cells, columns[name])) for name in ATTACHMENT if name in columns)
+        found = End(device, label, alias, addresses, {name: c for name, c in given if c.text})
         device.ends.append(found)
         return found
 
@@ -150,6 +154,7 @@ class CableReader:
             "rail": lambda text: values.ordinal(text, 1023),
             "plane": lambda text: values.ordinal(text, 63),
             "lossy": values.is_yes,
+            "unnumbered": values.is_yes,
             "domain": values.name,
             "fabric": values.name,
         }

@@ -38,6 +38,9 @@ _OF_END = _vocabulary(
     breakout="breakout",
     site="site",
     chassis="chassis",
+    portChannel="lag",
+    channel="channel",
+    routed="routed",
 )
 _OF_CABLE = _vocabulary(
     speed="speed bandwidth rate",
@@ -46,6 +49,7 @@ _OF_CABLE = _vocabulary(
     rail="rail",
     domain="domain",
     lossy="lossy",
+    unnumbered="unnumbered",
     medium="medium media",
 )
 _FILLERS = {"side", "end", "cable", "link", "name", "number", "no", "of", "in", "s", "hw", "id"}
@@ -53,11 +57,14 @@ _KNOWN = [*_SIDES, *_KINDS, *_OF_END, *_OF_CABLE, *_FILLERS, *SPEED_UNITS]
 _WORD = re.compile("|".join(sorted(filter(str.isalnum, _KNOWN), key=len, reverse=True)))
 _PHRASES = {
     frozenset({"port", "alias"}): "alias",
+    frozenset({"port", "channel"}): "portChannel",
+    frozenset({"port", "routed"}): "interface",
     frozenset({"port", "speed"}): "speed",
     frozenset({"device", "role"}): "role",
     frozenset({"device", "type"}): "type",
     frozenset({"management", "addresses"}): "management",
 }
+_ONLY_IN_PHRASES = {"channel", "routed"}
 
 
 class _Title(NamedTuple):
@@ -147,7 +154,8 @@ def _title(column: Column) -> _Title | None:
     kind = next((_KINDS[w] for w in words if w in _KINDS), "")
     unit = next((w for w in words if w in SPEED_UNITS), "")
     if meanings:
-        meaning = min(meanings) if len(meanings) == 1 else _PHRASES.get(meanings, "")
+        is_alone = len(meanings) == 1 and meanings.isdisjoint(_ONLY_IN_PHRASES)
+        meaning = min(meanings) if is_alone else _PHRASES.get(meanings, "")
     elif unit:
         meaning = "speed"
     elif {"nic", "hca"} & {*words}:

@@ -11,7 +11,7 @@ from railwright.common.text import listed
 from railwright.configdb.config import natural
 from railwright.importers.cabling import values
 from railwright.importers.cabling.cables import Device, parsed, single_value
-from railwright.importers.cabling.links import UNKNOWN_NIC, Link, number_hosts
+from railwright.importers.cabling.links import UNKNOWN_NIC, Link, number_hosts, share_addresses
 from railwright.importers.cabling.panels import UNKNOWN_HWSKU, FrontPanels, Hardware
 from railwright.importers.cabling.problems import Problems
 from railwright.importers.cover import cover
@@ -71,6 +71,7 @@ class SwitchWriter:
         address = management.text.lower().partition("/")[0] if management else ""
         guesses = [*["role"] * is_guess, *hardware.doubts]
         links.sort(key=lambda link: natural(link.near.port))
+        share_addresses(links)
         spec = {field: value for field, value in spec.items() if value}
         return SheetSwitch(switch.name, spec, hardware, address, guesses, links)
 
@@ -118,7 +119,7 @@ class SwitchWriter:
 
     def _add_port_todos(self, draft: Draft, links: list[Link]) -> None:
         hosts = [link for link in links if link.far.device.kind == "Host"]
-        if made_up := [h.near.port for h in hosts if not (h.near.addresses or h.far.addresses)]:
+        if made_up := [h.near.port for h in hosts if h.is_numbered_here]:
             words = f"the addresses are placeholders on {listed(made_up)}; give the true ones"
             draft.todo(words, "ports")
         if unmeasured := [link.near.port for link in links if "length" not in link.cable.facts]:
@@ -148,6 +149,8 @@ def _port(link: Link) -> Json:
     fields = {
         "name": link.near.port,
         "addresses": [*link.addresses],
+        **link.attachment,
+        "unnumbered": facts.get("unnumbered"),
         "speedGbps": facts.get("speed"),
         "cableMeters": facts.get("length"),
         "lossy": facts.get("lossy"),

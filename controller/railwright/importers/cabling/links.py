@@ -7,9 +7,10 @@ from ipaddress import ip_interface, ip_network
 from itertools import count
 
 from railwright.common.errors import UserError
+from railwright.common.grouping import group_by
 from railwright.configdb.config import natural
 from railwright.importers.cabling import values
-from railwright.importers.cabling.cables import Cable, End, parsed
+from railwright.importers.cabling.cables import ATTACHMENT, Cable, End, parsed
 from railwright.importers.cabling.problems import Problems, quoted
 from railwright.topology.addresses import AddressSet, subnet
 
@@ -25,6 +26,18 @@ class Link:
     far: End
     cable: Cable
     addresses: tuple[str, ...]
+    attachment: dict[str, str]
+    """Its `portChannel` and `interface`, where it has them."""
+    is_numbered_here: bool = False
+    """Whether its addresses are placeholders."""
+
+    @property
+    def link(self) -> str:
+        return self.attachment.get("portChannel", self.near.port)
+
+    @property
+    def routed_by(self) -> str:
+        return self.attachment.get("interface", self.link)
 
 
 def name_nics(ends: Iterable[End], problems: Problems) -> None:
@@ -80,6 +93,9 @@ def _merge(first: Cable, second: Cable, problems: Problems) -> None:
         same.addresses = same.addresses or end.addresses
         if end.addresses and same.addresses and end.addresses.text != same.addresses.text:
             disagree("address", quoted(end.addresses.text), quoted(same.addresses.text))
+        for name, cell in end.attachment.items():
+            if (known := same.attachment.setdefault(name, cell)).text.lower() != cell.text.lower():
+                disagree(name, quoted(cell.text), quoted(known.text))
 
 
 def links_of(cable: Cable, problems: Problems) -> Iterator[Link]:
@@ -94,7 +110,15 @@ def links_of(cable: Cable, problems: Problems) -> Iterator[Link]:
         if far.addresses and len(addresses) < len(given[1 - side]) and not given[side]:
             problem = f"{quoted(far.addresses.text)} does not give the switch's own address"
             problems.add(far.addresses, problem, "add a column for that")
-        yield Link(near, far, cable, addresses)
+        names = {f: parsed(cell, ATTACHMENT[f], problems) for f, cell in near.attachment.items()}
+        yield Link(near, far, cable, addresses, {f: name for f, name in names.items() if name})
+
+
+def share_addresses(links: list[Link]) -> None:
+    """Gives an interface's addresses to all its ports on one switch, as one row is enough."""
+    given = {link.routed_by: link.addresses for link in links if link.addresses}
+    for link in links:
+        link.addresses = link.addresses or given.get(link.routed_by, ())
 
 
 def _facing(address: str) -> str:
@@ -113,5 +137,13 @@ def number_hosts(links: list[Link], used: AddressSet) -> None:
         raise UserError("Some host ports have no address, and no range is free; give every one")
     first = ip_network(free[0]).network_address
     links.sort(key=lambda link: natural(f"{link.far.device.name} {link.far.port}"))
-    for number, link in enumerate(links):
-        link.addresses = (f"{first + 2 * number}/31",)
+    offset = 0
+    for ports in group_by(links, lambda link: (link.near.device, link.routed_by)).values():
+        # A wider subnet also loses its first and last addresses, and the switch has one.
+        hosts = len({port.link for port in ports})
+        bits = 1 if hosts == 1 else (hosts + 2).bit_length()
+        offset += -offset % 2**bits
+        for port in ports:
+            port.addresses = (f"{first + offset + (hosts > 1)}/{32 - bits}",)
+            port.is_numbered_here = True
+        offset += 2**bits

@@ -12,7 +12,7 @@ from railwright.common.grouping import multimap
 from railwright.common.text import listed
 from railwright.configdb.config import natural
 from railwright.importers.cabling import devices, ptm
-from railwright.importers.cabling.cables import Cable, CableReader
+from railwright.importers.cabling.cables import ATTACHMENT, Cable, CableReader
 from railwright.importers.cabling.dot import is_dot
 from railwright.importers.cabling.drafts import SwitchWriter, fabric_drafts, unknown_platform
 from railwright.importers.cabling.links import Link, distinct, links_of, name_nics
@@ -90,6 +90,8 @@ def _of_fabric(cables: list[Cable], reader: CableReader, problems: Problems) -> 
             for fact, cell in cable.of_switch.items():
                 switches[0].device.record(fact, cell)
             switches[0].addresses = switches[0].addresses or cable.of_switch.get("addresses")
+            for name in cable.of_switch.keys() & ATTACHMENT.keys():
+                switches[0].attachment.setdefault(name, cable.of_switch[name])
             for fact in cable.facts.keys() & {"fabric", "plane"}:
                 for end in switches:
                     end.device.record(fact, Cell(str(cable.facts[fact]), cable.row, None))

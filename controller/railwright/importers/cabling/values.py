@@ -28,6 +28,7 @@ SPEED_UNITS = _units(
 )
 NOT_YET_KNOWN = {"?", "tbd"}
 NOTHING = {"", "-", "--", "\u2013", "\u2014", "n/a", "na", "none", "null", *NOT_YET_KNOWN}
+_INTERFACE_STEMS = {s.lower(): s for s in ("Vlan", "Eth", "Ethernet", "Po", "PortChannel")}
 _QUANTITY = re.compile(r"([0-9.,]+(?:[ ']?[0-9]{3})*(?:[.,][0-9]+)?(?:e[-+]?[0-9]{1,2})?) ?(.*)")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([., '])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 
@@ -123,6 +124,23 @@ def addresses(text: str) -> tuple[str, ...]:
             return tuple(str(ip_interface(part)) for part in parts)
     hint = "write it like 10.128.0.0/31, or take the column out"
     raise Unreadable(f"{quoted(text)} is not an address with a length", hint)
+
+
+def port_channel(text: str) -> str:
+    found = re.fullmatch(r"(?:port[- ]?channel|po|lag)? ?([0-9]{1,4})(?:[.,]0+)?", text.lower())
+    if not found:
+        hint = "write it like PortChannel1, or take the column out"
+        raise Unreadable(f"{quoted(text)} is not a port channel", hint)
+    return f"PortChannel{found[1]}"
+
+
+def interface(text: str) -> str:
+    found = re.fullmatch(r"(vlan) ?([0-9]+)|([a-z]+)([0-9]+\.[0-9]+)", text.lower())
+    stem = found and _INTERFACE_STEMS.get(found[1] or found[3])
+    if not (found and stem):
+        hint = "write it like Vlan40 or Ethernet8.100, or leave it empty for the port itself"
+        raise Unreadable(f"{quoted(text)} is not a VLAN or a sub-interface", hint)
+    return stem + (found[2] or found[4])
 
 
 def chassis(text: str) -> dict[str, Any]:

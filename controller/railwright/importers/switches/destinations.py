@@ -59,15 +59,16 @@ def _faces(survey: Survey, wiring: Wiring) -> dict[str, str]:
     faces: dict[str, str] = {}
     tables = {key.head: key.table for key, _ in entries(survey.config, *ADDRESSED)}
     for interface in survey.addresses:
-        ports = [PortId(survey.name, name) for name in survey.ports_under(interface)]
+        ports = [PortId(survey.name, name) for name in survey.interfaces.ports_under(interface)]
         wires = [wiring.wires[port] for port in ports if port in wiring.wires]
         kinds = {wire.kind for wire in wires}
         is_port, is_vlan = interface in survey.ports, interface.startswith("Vlan")
+        has_hosts = any(wire.kind == "host" and (is_port or not wire.refusal) for wire in wires)
         if tables[interface] == "MGMT_INTERFACE":
             faces[interface] = _MANAGEMENT
         elif tables[interface] in ("LOOPBACK_INTERFACE", "VOQ_INBAND_INTERFACE"):
             faces[interface] = _LOOPBACKS
-        elif any(port.name in survey.isolated for port in ports) or (is_port and "host" in kinds):
+        elif any(port.name in survey.isolated for port in ports) or has_hosts:
             faces[interface] = _HOSTS
         elif not wires:
             faces[interface] = _UNUSED if is_vlan else _LINKS

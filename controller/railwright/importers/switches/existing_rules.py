@@ -42,6 +42,8 @@ class ExistingRules:
         self.bgp_ports = {rule.in_port for rule in allows if rule.in_port and not rule.source}
 
         self.has_owners = bool(permits)
+        self.vrf_owners = {port: p.owner for p in permits if p.in_vrf for port in p.ports}
+        """The tenant of each port that Railwright has moved into a VRF."""
         of_tenants = (rule for rule in rules if rule.is_tenant_prefix)
         self.tenant_prefixes = {TenantPrefix(rule.owner, rule.prefix) for rule in of_tenants}
         self.services = multimap(

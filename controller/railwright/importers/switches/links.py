@@ -56,8 +56,10 @@ class Links:
         return min(named) if len(named) == 1 else ""
 
     def _addresses(self, port: PortId) -> dict[Span, str]:
+        """Returns the addresses that are this link's alone, on any of its interfaces."""
         survey = self._surveys[port.switch]
-        return survey.addresses.get(survey.routed_by(port.name), {})
+        own = filter(survey.interfaces.is_one_link, survey.interfaces.over(port.name))
+        return {span: a for name in own for span, a in survey.addresses.get(name, {}).items()}
 
     def _is_free(self, port: PortId) -> bool:
         return port not in self.far_ends and port not in self.doubts
@@ -75,8 +77,8 @@ class Links:
         allowed = {*self._all_ports()}
         for name, survey in self._surveys.items():
             for interface, addresses in survey.addresses.items():
-                ports = [PortId(name, port) for port in survey.ports_under(interface)]
-                is_one_link = len({survey.routed_by(port.name) for port in ports}) == 1
+                ports = [PortId(name, port) for port in survey.interfaces.ports_under(interface)]
+                is_one_link = survey.interfaces.is_one_link(interface)
                 for span in addresses if is_one_link and allowed.issuperset(ports) else ():
                     users[span].append((interface, ports))
         for span, ends in users.items():

@@ -1,5 +1,6 @@
 """Drafts each switch's ports with their peers, and comments on those that must be left out."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from railwright.api.base import as_name
@@ -44,6 +45,7 @@ class PortLister:
                 fields = {
                     "name": name,
                     "addresses": [*wire.addresses.values()],
+                    **wire.attachment,
                     "speedGbps": survey.speed(name),
                     "cableMeters": lengths.get(name),
                     "bgp": has_bgp,
@@ -58,6 +60,8 @@ class PortLister:
             draft.todo(words, "ports")
         if any("node" in port["peer"] for port in ports):
             draft.todo("give each host's rail, if the Fabric is to have rails: Same", "ports")
+        for words in _shared_vlans(survey.name, ports):
+            draft.todo(words, "ports")
         return ports
 
     def _peer(self, survey: Survey, port: PortId, wire: Wire) -> tuple[dict[str, str], str]:
@@ -69,7 +73,11 @@ class PortLister:
         if wire.kind == "external":
             label = neighbour.name if is_label(neighbour.name, 253) else _UNKNOWN
             return {"external": label}, "confirm that it is trusted: no isolation applies to it"
-        node, nic = as_name(neighbour.name), neighbour.port
+        link = survey.interfaces.link(port.name)
+        # A port channel has one node, which only some of its members may name.
+        members = map(survey.neighbour, survey.interfaces.ports_under(link))
+        named = neighbour.name or next((member.name for member in members if member.name), "")
+        node, nic = as_name(named), neighbour.port
         question = "confirm that these are the node's name in Kubernetes and its NIC"
         if not node or not is_label(nic, 64):
             question = "give the NIC, and confirm the node" if node else "give the node and NIC"
@@ -87,8 +95,20 @@ class PortLister:
         if wire.is_guess:
             question += ", or make it external, since nothing says that it faces a host"
         # No real node has this name, so no job is granted the port by mistake.
-        placeholder = f"{port.name.lower()}.{port.switch[:200].rstrip('.-')}{PLACEHOLDER}"
+        placeholder = f"{link.lower()}.{port.switch[:200].rstrip('.-')}{PLACEHOLDER}"
+        if link != port.name and not node:
+            nic = f"{_UNKNOWN}-{port.name.lower()}"
         return {"node": node or placeholder, "nic": nic}, question
+
+
+def _shared_vlans(switch: str, ports: list[dict[str, Any]]) -> Iterator[str]:
+    hosts = (port for port in ports if "node" in port["peer"] and "interface" in port)
+    for vlan, members in group_by(hosts, lambda port: port["interface"]).items():
+        if (nodes := len({port["peer"]["node"] for port in members})) > 1:
+            yield (
+                f"{vlan} bridges {nodes} nodes, so they have one owner at a time; "
+                "to share them among owners, see `railwright split-vlan`"
+            )
 
 
 def _cable_lengths(survey: Survey) -> dict[str, int]:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-from railwright.api.errors import InvalidInput
+from railwright.api.base import Ref
+from railwright.api.errors import FieldError, InvalidInput
 from railwright.api.scalars import RELEASES
 from railwright.api.switch import PLACEHOLDER
 from railwright.common.errors import UserError
@@ -20,6 +21,7 @@ from railwright.importers.switches.port_table import platform_for
 from railwright.importers.switches.ports import PortLister
 from railwright.importers.switches.roles import declared_role
 from railwright.importers.switches.survey import Survey, is_label, whole
+from railwright.importers.switches.tenants import draft_tenants
 from railwright.importers.switches.wiring import LOOPBACK, Wiring
 from railwright.manifests.draft import Draft
 from railwright.manifests.loading import Loaded
@@ -39,15 +41,38 @@ def import_switches(
     if problems := [*_problems(surveys)]:
         raise UserError("\n".join(problems))
     wiring = Wiring({survey.name: survey for survey in surveys}, _trusted(surveys, external))
+    while True:
+        drafts, loaded = _drafts(fabric, wiring), Loaded()
+        for draft in drafts:
+            loaded.add(draft.resource)
+        if not (errors := loaded.errors or Inventory(loaded.resources).errors):
+            return drafts
+        # Each round leaves out the interfaces that validation refuses, in validation's words.
+        if not (attached := [*_at_attached_ports(errors, drafts, wiring)]):
+            raise InvalidInput(errors)
+        for port, error in attached:
+            wiring.reject(port, f"{port.name}'s {error.path[3]}: {error.problem}", error.hint)
+
+
+def _drafts(fabric: str, wiring: Wiring) -> list[Draft]:
+    surveys = [*wiring.surveys.values()]
     lister, managements = PortLister(wiring), Counter(map(_management_address, surveys))
     switches = [_switch(survey, fabric, wiring, lister, managements) for survey in surveys]
-    drafts = [_fabric(fabric, wiring), *switches, *_platforms(surveys)]
-    loaded = Loaded()
-    for draft in drafts:
-        loaded.add(draft.resource)
-    if errors := loaded.errors or Inventory(loaded.resources).errors:
-        raise InvalidInput(errors)
-    return drafts
+    head = _fabric(fabric, wiring)
+    return [head, *draft_tenants(head, switches, wiring), *switches, *_platforms(surveys)]
+
+
+def _at_attached_ports(
+    errors: Sequence[FieldError], drafts: Sequence[Draft], wiring: Wiring
+) -> Iterator[tuple[PortId, FieldError]]:
+    """Yields the errors at ports that have a port channel or an interface, or are unnumbered."""
+    ports = {draft.name: draft.spec["ports"] for draft in drafts if draft.kind == "Switch"}
+    for error in errors:
+        match error.ref, error.path:
+            case Ref("Switch", name), ("spec", "ports", int(index), _, *_):
+                port = PortId(name, ports[name][index]["name"])
+                if wiring.wires[port].attachment:
+                    yield port, error
 
 
 def _problems(surveys: Sequence[Survey]) -> Iterator[str]:
@@ -70,7 +95,13 @@ def _trusted(surveys: Sequence[Survey], patterns: Sequence[str]) -> set[PortId]:
     """Matches `--external` against `SWITCH:PORT` or configured neighbours, never LLDP's."""
     trusted: set[PortId] = set()
     for pattern in patterns:
-        matching = {PortId(s.name, p) for s in surveys for p in s.ports if _matches(pattern, s, p)}
+        matching = {
+            PortId(survey.name, member)
+            for survey in surveys
+            for port in survey.ports
+            if _matches(pattern, survey, port)
+            for member in survey.interfaces.ports_under(survey.interfaces.link(port))
+        }
         if not matching:
             hint = "give SWITCH:PORT, or a neighbour's name from a `Refused:` comment"
             raise UserError(f"--external {pattern} matches no port; {hint}")
@@ -85,7 +116,6 @@ def _matches(pattern: str, survey: Survey, port: str) -> bool:
 
 def _fabric(name: str, wiring: Wiring) -> Draft:
     draft = Draft("Fabric", name)
-    draft.todo("add a Tenant for each team, with its namespaces; no switch knows of them")
     # Jobs tune only leaves, so the other tiers are likelier to hold the defaults.
     surveys = sorted(wiring.surveys.values(), key=lambda s: wiring.roles.of(s.name) == "Leaf")
     for owner, prefix in sorted({p for s in surveys for p in s.in_force.tenant_prefixes}):

@@ -67,7 +67,7 @@ def seems_a_router(survey: Survey, port: str) -> bool:
 
 def sign_against_host(survey: Survey, port: str) -> str:
     """Returns why a port may not face a host, or "". BGP is no reason: many hosts run it."""
-    own, protected = AddressSet.of(survey.addresses.get(port, {})), survey.in_force.protected
+    own, protected = AddressSet.of(survey.addresses_of(port)), survey.in_force.protected
     if _called_otherwise(survey, port):
         return "its names suggest something else"
     if survey.has_default_route(port):

@@ -8,13 +8,14 @@ from ipaddress import ip_interface
 
 from railwright.api.scalars import PORT_PATTERN
 from railwright.api.switch import Management
-from railwright.common.grouping import multimap
 from railwright.configdb.config import Config, Entry, Table, entries, items_of, natural
+from railwright.configdb.interfaces import ROUTED
 from railwright.configdb.spaces import trimmed
 from railwright.importers.switches.existing_rules import ExistingRules
+from railwright.importers.switches.interfaces import Interfaces
 from railwright.importers.switches.sessions import Session, by_interface, sessions_of
 from railwright.topology.addresses import AddressSet, Span, spans_in, subnet
-from railwright.topology.identity import ADDRESSED, memberships
+from railwright.topology.identity import ADDRESSED
 from railwright.topology.lldp import STOCK_NAMES, NeighbourByPort
 from railwright.topology.platforms import built_in
 
@@ -110,55 +111,44 @@ class Survey:
         return {port.name: port.speed_gbps for port in platform.ports} if platform else {}
 
     @cached_property
-    def addresses(self) -> dict[str, dict[Span, str]]:
-        """Each interface's address in each subnet, except host ports' tenant-prefix addresses."""
+    def _subnets(self) -> dict[str, dict[Span, str]]:
         found: dict[str, dict[Span, str]] = {}
-        prefix_addresses = AddressSet.of(prefix.span for prefix in self.in_force.tenant_prefixes)
         for key, _ in entries(self.config, *ADDRESSED):
             text = key.name.partition("|")[2]
             for span in spans_in([text] if re.fullmatch("[0-9a-fA-F:.]+/[0-9]+", text) else []):
-                is_tenants = span in prefix_addresses and key.head in self.isolated
-                if not (span.overlaps(_LINK_LOCAL) or is_tenants):
+                if not span.overlaps(_LINK_LOCAL):
                     found.setdefault(key.head, {}).setdefault(span, str(ip_interface(text)))
         return found
 
     @cached_property
-    def link_local(self) -> set[str]:
-        """The ports that route with IPv6 link-local addresses alone."""
+    def addresses(self) -> dict[str, dict[Span, str]]:
+        """Each interface's address in each subnet, except host ports' tenant-prefix addresses."""
+        tenants = AddressSet.of(prefix.span for prefix in self.in_force.tenant_prefixes)
+        found = {}
+        for name, subnets in self._subnets.items():
+            is_isolated = not self.isolated.isdisjoint(self.interfaces.ports_under(name))
+            if own := {s: a for s, a in subnets.items() if not (is_isolated and s in tenants)}:
+                found[name] = own
+        return found
+
+    def addresses_of(self, port: str) -> dict[Span, str]:
+        return self.addresses.get(self.interfaces.routed_by(port), {})
+
+    @cached_property
+    def _link_local(self) -> set[str]:
         return {
-            port
-            for key, entry in entries(self.config, "INTERFACE", "PORTCHANNEL_INTERFACE")
+            key.head
+            for key, entry in entries(self.config, *ROUTED)
             if entry.get("ipv6_use_link_local_only") == "enable" or "|fe80:" in key.name.lower()
-            if key.head not in self.addresses
-            for port in self.ports_under(key.head)
         }
 
-    @cached_property
-    def groups(self) -> dict[str, str]:
-        return memberships(self.config)
+    def is_link_local(self, port: str) -> bool:
+        """Whether the port routes with IPv6 link-local addresses alone."""
+        return self.interfaces.routed_by(port) in self._link_local and not self.addresses_of(port)
 
     @cached_property
-    def subinterfaces(self) -> dict[str, str]:
-        """A sub-interface of each port that has any. `Eth4.10` is short for `Ethernet4.10`."""
-        names = (key.head for key, _ in entries(self.config, "VLAN_SUB_INTERFACE"))
-        return {re.sub(r"^Eth(?=\d)", "Ethernet", name.partition(".")[0]): name for name in names}
-
-    def routed_by(self, port: str) -> str:
-        """Returns the interface that holds a port's addresses: its port channel, or itself."""
-        group = self.groups.get(port, "")
-        return group if group.startswith("PortChannel") else port
-
-    def ports_under(self, interface: str) -> list[str]:
-        """Returns the physical ports of a VLAN, port channel, sub-interface or port."""
-        parent = re.sub(r"^Eth(?=\d)", "Ethernet", interface.partition(".")[0])
-        names = self._members.get(re.sub(r"^Po(?=\d)", "PortChannel", parent), [parent])
-        ports = (port for name in names for port in self._members.get(name, [name]))
-        return sorted({port for port in ports if port in self.ports}, key=natural)
-
-    @cached_property
-    def _members(self) -> dict[str, list[str]]:
-        rows = entries(self.config, "VLAN_MEMBER", "PORTCHANNEL_MEMBER")
-        return multimap((key.head, key.name.partition("|")[2]) for key, _ in rows)
+    def interfaces(self) -> Interfaces:
+        return Interfaces(self.config, self.ports, (*self._subnets, *self._link_local))
 
     @cached_property
     def _sessions(self) -> dict[str, Session]:
@@ -176,8 +166,8 @@ class Survey:
         """Each port's interfaces that lead to a router, ignoring VLANs with several links."""
         found = defaultdict(list)
         for interface in (*self._sessions, *sorted(self._default_routed)):
-            ports = self.ports_under(interface) or self.ports_called(interface)
-            for port in ports if len({*map(self.routed_by, ports)}) == 1 else ():
+            ports = self.interfaces.ports_under(interface) or self.ports_called(interface)
+            for port in ports if len({*map(self.interfaces.link, ports)}) == 1 else ():
                 found[port].append(interface)
         return dict(found)
 
@@ -190,13 +180,15 @@ class Survey:
         return not self._default_routed.isdisjoint(self._carried.get(port, ()))
 
     def faces_router(self, interface: str) -> bool:
-        name = self.routed_by(interface)
+        name = self.interfaces.link(interface)
         return name in self._sessions or name in self._default_routed
 
     def speaks_bgp(self, port: str) -> bool:
         """Whether its host may peer. Under default deny, the existing rules already decide that."""
-        has_session = self.session(port) is not None and not self.in_force.denies_by_default
-        return has_session or port in self.in_force.bgp_ports
+        # A session on a VLAN may be with any of its hosts.
+        has_session = self.session(port) or self.interfaces.routed_by(port) in self._sessions
+        is_open = bool(has_session) and not self.in_force.denies_by_default
+        return is_open or port in self.in_force.bgp_ports
 
     @cached_property
     def _listed_neighbours(self) -> Table:
@@ -209,7 +201,7 @@ class Survey:
 
     def description(self, port: str) -> str:
         """Returns the port's description, or else its port channel's."""
-        channel = self.config.get("PORTCHANNEL", {}).get(self.routed_by(port), {})
+        channel = self.config.get("PORTCHANNEL", {}).get(self.interfaces.link(port), {})
         return str(self.ports[port].get("description") or channel.get("description", ""))[:255]
 
     def configured_neighbour(self, port: str) -> Neighbour:
@@ -251,9 +243,10 @@ class Survey:
     def in_force(self) -> ExistingRules:
         return ExistingRules(self.config)
 
-    @property
+    @cached_property
     def isolated(self) -> set[str]:
-        return self.in_force.ports
+        """The ports that Railwright's tables are bound to, directly or by their port channel."""
+        return {port for name in self.in_force.ports for port in self.interfaces.ports_under(name)}
 
     @cached_property
     def queues(self) -> dict[str, dict[int, Entry]]:

@@ -3,17 +3,25 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
+from railwright.common.grouping import group_by
+from railwright.common.text import listed
 from railwright.importers.switches import signs
+from railwright.importers.switches.attachments import (
+    MOST_ADDRESSES,
+    attachment_of,
+    why_not_isolated,
+)
 from railwright.importers.switches.links import Links
 from railwright.importers.switches.roles import LikelyPeer, Roles
 from railwright.importers.switches.survey import Survey
-from railwright.topology.addresses import AddressSet, Span, host_part, subnet
+from railwright.topology.addresses import AddressSet, Span
 from railwright.topology.cabling import PortId
 
 LOOPBACK = "Loopback0"
-_MOST_ADDRESSES = 4
+_KEEP_EXTERNAL = "keep underlay: External"
+_INEXPRESSIBLE = f"which a Switch cannot express: {_KEEP_EXTERNAL}"
 
 
 @dataclass
@@ -22,6 +30,8 @@ class Wire:
 
     kind: Literal["host", "link", "external", "undecided", "loopback"]
     addresses: dict[Span, str]
+    attachment: dict[str, Any] = field(default_factory=dict)
+    """Its `portChannel`, `interface` and `unnumbered`, where it has them."""
     is_guess: bool = False
     refusal: str = ""
     """Why the port is left out, if it is."""
@@ -48,6 +58,7 @@ class Wiring:
         self.wires: dict[PortId, Wire] = {}
         for survey in surveys.values():
             self.wires |= self._wires_of(survey)
+        self._reject_mixed_interfaces()
         self._drop_clashing_addresses()
         self._refuse_clashing_hosts()
 
@@ -56,17 +67,33 @@ class Wiring:
         survey = self.surveys[port.switch]
         return port in self.links.doubts or signs.seems_a_router(survey, port.name)
 
+    def vrf(self, port: PortId) -> str:
+        interfaces = self.surveys[port.switch].interfaces
+        return interfaces.vrf(interfaces.routed_by(port.name))
+
     def subnets(self, kind: str) -> AddressSet:
         wires = (wire for wire in self.wires.values() if wire.kind == kind and not wire.refusal)
         return AddressSet.of(span for wire in wires for span in wire.addresses)
 
     def subnets_of_others(self) -> Iterator[tuple[Span, PortId]]:
-        """Yields the subnets of every interface that is not a host's, imported or not."""
+        """Yields the subnets of every interface but those of the hosts that are imported."""
+        hosts = self._by_interface("host")
         for name, survey in self.surveys.items():
             for interface, addresses in survey.addresses.items():
-                wire = self.wires.get(PortId(name, interface))
-                if wire is None or wire.kind != "host":
-                    yield from ((span, PortId(name, interface)) for span in addresses)
+                if (place := PortId(name, interface)) not in hosts:
+                    yield from ((span, place) for span in addresses)
+
+    def _interface(self, port: PortId) -> PortId:
+        return PortId(port.switch, self.surveys[port.switch].interfaces.routed_by(port.name))
+
+    def _by_interface(self, *kinds: str) -> dict[PortId, list[PortId]]:
+        """Groups the ports of these kinds that are not refused."""
+        ports = (port for port, w in self.wires.items() if w.kind in kinds and not w.refusal)
+        return group_by(ports, self._interface)
+
+    def _ports_under(self, interface: PortId) -> list[PortId]:
+        names = self.surveys[interface.switch].interfaces.ports_under(interface.name)
+        return [PortId(interface.switch, name) for name in names]
 
     def _wires_of(self, survey: Survey) -> Iterator[tuple[PortId, Wire]]:
         loopbacks = reversed(survey.addresses.get(LOOPBACK, {}).items())
@@ -82,9 +109,10 @@ class Wiring:
 
     def _is_in_use(self, port: PortId) -> bool:
         survey, name = self.surveys[port.switch], port.name
-        listings = survey.addresses, survey.link_local, survey.groups, survey.subinterfaces
         return bool(
-            any(name in listing for listing in (*listings, survey.isolated))
+            survey.interfaces.over(name)
+            or survey.interfaces.link(name) != name
+            or name in survey.isolated
             or survey.neighbour(name).name
             or survey.session(name)
             or survey.has_default_route(name)
@@ -100,7 +128,7 @@ class Wiring:
             return False
         if port in self._trusted or signs.is_surely_a_router(survey, name):
             return True
-        own = AddressSet.of(survey.addresses.get(name, {}))
+        own = AddressSet.of(survey.addresses_of(name))
         if not own or own & self.protected or signs.is_called_a_host(survey, name):
             return False
         if survey.isolated:
@@ -124,22 +152,23 @@ class Wiring:
         if self._sign_against_host(port):
             return "other"
         # FRR's own files may hold the session of an unnumbered port.
-        return "BGP peer" if survey.session(name) or name in survey.link_local else "likely host"
+        return "BGP peer" if survey.session(name) or survey.is_link_local(name) else "likely host"
 
     def _wire(self, survey: Survey, port: PortId) -> Wire:
         name, likely = port.name, self._likely[port]
-        own = survey.addresses.get(name, {})
+        own, attachment = survey.addresses_of(name), attachment_of(survey, name)
         if far := self.links.far_ends.get(port):
             return self._link(survey, port, far)
         if self._is_external(port):
-            notes = [*_unsupported_settings(survey, name), self.links.doubts.get(port, "")]
-            return Wire("external", dict(sorted(own.items())[:_MOST_ADDRESSES]), notes=notes)
+            notes = [*self._inexpressible(port), self.links.doubts.get(port, "")]
+            addresses = dict(sorted(own.items())[:MOST_ADDRESSES])
+            return Wire("external", addresses, attachment, notes=notes)
         is_leaf = self.roles.of(port.switch) == "Leaf"
         # Until a leaf's uplinks are found, any of its BGP peers may be one.
         is_explained = likely != "BGP peer" or self.links.linked[port.switch]
         if is_leaf and likely != "other" and is_explained:
-            refusal, notes = _why_not_isolated(survey, name), [*_unsupported_settings(survey, name)]
-            return Wire("host", dict(own), likely != "host", refusal, notes)
+            refusal = why_not_isolated(survey, name)
+            return Wire("host", dict(own), attachment, likely != "host", refusal)
         sign = self._sign_against_host(port) or (
             "it may be an uplink" if is_leaf else "its switch does not seem to be a leaf"
         )
@@ -150,42 +179,84 @@ class Wiring:
         return Wire("undecided", dict(own), refusal=refusal)
 
     def _link(self, survey: Survey, port: PortId, far: PortId) -> Wire:
-        own = survey.addresses.get(port.name, {})
-        theirs = self.surveys[far.switch].addresses.get(far.name, {})
-        shared = [span for span in sorted(own) if span in theirs][:_MOST_ADDRESSES]
+        own, there = survey.addresses_of(port.name), self.surveys[far.switch]
+        theirs, attachment = there.addresses_of(far.name), attachment_of(survey, port.name)
+        shared = [span for span in sorted(own) if span in theirs][:MOST_ADDRESSES]
         unmatched = (address for span, address in own.items() if span not in shared)
         notes = [f"{address} is left out: {far} does not match it" for address in unmatched]
         if port in self.links.guesses:
             notes.append("confirm the far end: several ports could be, and were paired in order")
-        notes += _unsupported_settings(survey, port.name)
-        return Wire("link", {span: own[span] for span in shared}, notes=notes)
+        ends = (survey, port.name), (there, far.name)
+        if not (own or theirs) and any(s.is_link_local(p) or s.session(p) for s, p in ends):
+            attachment["unnumbered"] = True
+        notes += self._inexpressible(port)
+        return Wire("link", {span: own[span] for span in shared}, attachment, notes=notes)
+
+    def _inexpressible(self, port: PortId) -> Iterator[str]:
+        """Yields a note on what a Managed underlay would not configure on a port with no host."""
+        if others := self.surveys[port.switch].interfaces.over(port.name)[1:]:
+            yield f"it also carries {listed(others)}, {_INEXPRESSIBLE}"
+        elif vrf := self.vrf(port):
+            yield f"it is in the VRF {vrf}, {_INEXPRESSIBLE}"
+
+    def _reject_mixed_interfaces(self) -> None:
+        """Rejects an interface that also has other ports, which would bypass a host's rules."""
+        for kind in ("host", "link", "external"):
+            for interface, ports in self._by_interface(kind).items():
+                if others := [p.name for p in self._ports_under(interface) if p not in ports]:
+                    problem = f"{interface.name} also has {listed(others)}, which cannot share it"
+                    self.reject(ports[0], problem, "take those out, or make them alike")
+
+    def reject(self, port: PortId, problem: str, hint: str) -> None:
+        """Leaves out the hosts on the port's interface. Other ports keep only their cables."""
+        kind, pending = self.wires[port].kind, [port]
+        while pending:
+            port = pending.pop()
+            wire = self.wires.get(port)
+            if not wire or wire.kind != kind or wire.refusal:
+                continue
+            if kind == "host":
+                wire.refusal = f"{problem}; {hint}"
+            elif wire.attachment or wire.addresses:
+                wire.addresses, wire.attachment = {}, {}
+                wire.notes.append(f"its interface is left out, as {problem}: {_KEEP_EXTERNAL}")
+            else:
+                continue
+            pending += self._ports_under(self._interface(port))
+            pending.append(self.links.far_ends.get(port, port))
 
     def _drop_clashing_addresses(self) -> None:
         """Drops clashing addresses, except hosts': only those matter in an External underlay."""
-        far_ends = self.links.far_ends
+        far_ends, interfaces = (
+            self.links.far_ends,
+            self._by_interface("link", "external", "loopback"),
+        )
         uses = [
-            (span, port)
-            for port, wire in self.wires.items()
-            if wire.kind not in ("host", "undecided") and port <= far_ends.get(port, port)
-            for span in wire.addresses
+            (span, interface)
+            for interface, (port, *_) in interfaces.items()
+            if interface <= self._interface(far_ends.get(port, port))
+            for span in self.wires[port].addresses
         ]
-        for span, port, cause in _clashes(uses):
-            for end in {port, far_ends.get(port, port)}:
+        for span, interface, cause in _clashes(uses):
+            for end in {end for p in interfaces[interface] for end in (p, far_ends.get(p, p))}:
                 wire = self.wires[end]
                 wire.notes.append(f"{wire.addresses.pop(span)} is left out: it {cause}")
 
     def _refuse_clashing_hosts(self) -> None:
         """Leaves out hosts whose subnet is also elsewhere, since a permit would open both."""
-        others = [*self.subnets_of_others()]
+        others, hosts = [*self.subnets_of_others()], self._by_interface("host")
         taken = AddressSet.of(span for span, _ in others)
-        hosts = {p: w for p, w in self.wires.items() if w.kind == "host" and not w.refusal}
-        for wire in hosts.values():
-            for span in (span for span in wire.addresses if any(taken.within(span))):
-                other, place = next(use for use in others if use[0].overlaps(span))
-                wire.refusal = f"its subnet {span} overlaps {other} on {place}; renumber one"
-        uses = [(s, port) for port, w in hosts.items() if not w.refusal for s in w.addresses]
-        for span, port, cause in _clashes(uses):
-            hosts[port].refusal = f"its subnet {span} {cause}; renumber one"
+        uses = [(span, i) for i, ports in hosts.items() for span in self.wires[ports[0]].addresses]
+        causes: dict[PortId, str] = {}
+        for span, interface in (use for use in uses if any(taken.within(use[0]))):
+            other, place = next(use for use in others if use[0].overlaps(span))
+            causes[interface] = f"{span} overlaps {other} on {place}"
+        for span, interface, cause in _clashes([use for use in uses if use[1] not in causes]):
+            causes[interface] = f"{span} {cause}"
+        for interface, cause in causes.items():
+            for port in hosts[interface]:
+                hint = ", and put what tenants share in their prefixes" * bool(self.vrf(port))
+                self.wires[port].refusal = f"its subnet {cause}; renumber one{hint}"
 
 
 def _clashes(uses: Iterable[tuple[Span, PortId]]) -> Iterator[tuple[Span, PortId, str]]:
@@ -196,37 +267,3 @@ def _clashes(uses: Iterable[tuple[Span, PortId]]) -> Iterator[tuple[Span, PortId
             yield span, port, f"overlaps {kept[0]} on {kept[1]}"
         else:
             kept = span, port
-
-
-def _unsupported_settings(survey: Survey, port: str) -> Iterator[str]:
-    """Yields a note about any setting of the port that a Switch cannot express."""
-    if port in survey.groups:
-        fact = f"it is a member of {survey.groups[port]}"
-    elif port in survey.subinterfaces:
-        fact = f"it carries the subinterface {survey.subinterfaces[port]}"
-    elif vrf := survey.config.get("INTERFACE", {}).get(port, {}).get("vrf_name"):
-        fact = f"it is in the VRF {vrf}"
-    elif port not in survey.addresses and (port in survey.link_local or survey.session(port)):
-        fact = "it is unnumbered"
-    else:
-        return
-    yield f"{fact}, which a Switch cannot express: keep underlay: External"
-
-
-def _why_not_isolated(survey: Survey, port: str) -> str:
-    addresses, hint = survey.addresses.get(port, {}), "make it a routed port with its own subnet"
-    if port in survey.groups:
-        return f"it is a member of {survey.groups[port]}; {hint}"
-    if port in survey.subinterfaces:
-        return f"it carries the subinterface {survey.subinterfaces[port]}; {hint}"
-    if not addresses:
-        return f"it has no address; {hint}"
-    if len(addresses) > _MOST_ADDRESSES:
-        return f"it has {len(addresses)} subnets; keep {_MOST_ADDRESSES} at most"
-    for span, address in addresses.items():
-        if span.first == span.last:
-            return f"{address} leaves no address for the host; use a /31 or /127"
-        is_edge = subnet(host_part(address)).first in span
-        if span.version == 4 and span.last - span.first > 1 and is_edge:
-            return f"{address} is its subnet's network or broadcast address; give it another"
-    return ""
