@@ -105,6 +105,8 @@ def plan_addresses(shape: Shape, block: IPv4Network, *, is_final: bool) -> Addre
         ranges[use] = Range(IPv4Network((first, 33 - size.bit_length())), share)
     if not network.storage_ports:
         ranges.pop("storage", None)
+    if network.is_unnumbered:
+        ranges.pop("links", None)
     return AddressPlan(shape, ranges)
 
 
@@ -119,6 +121,6 @@ def _needs(shape: Shape) -> dict[str, int]:
     return {
         "hosts": 2 * network.final_nodes * network.nics,
         "storage": 2 * network.storage_ports,
-        "links": 2 * links,
+        "links": 0 if network.is_unnumbered else 2 * links,
         "loopbacks": 1 + max(counts) * asics * len(_KINDS),
     }

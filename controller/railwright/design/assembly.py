@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, count
+from string import ascii_lowercase
 from typing import Any
 
 from railwright.api.layout import Role
@@ -42,10 +43,11 @@ class _Device:
     def plug(
         self, position: int, address: str, meters: float, peer: dict[str, Any], **more: Any
     ) -> None:
+        """A port with no address is unnumbered."""
         assert position not in self.ports, "the shape gives each port one link"
         self.ports[position] = {
             "name": self.box.sockets[position].port,
-            "addresses": [address],
+            **({"addresses": [address]} if address else {"unnumbered": True}),
             "cableMeters": int(meters) if meters == int(meters) else meters,
             **more,
             "peer": peer,
@@ -98,9 +100,13 @@ class _Site:
             device.plug(position, address, network.meters[0], peer)
         rails = range(network.nics) if leaf.rail is None else [leaf.rail]
         nics = ((node, rail) for node in leaf.nodes for rail in rails)
-        for position, (node, rail) in enumerate(nics, len(leaf.storage)):
+        for first, (node, rail) in zip(count(len(leaf.storage), network.nic_ports), nics):
             address, _ = self._plan.ranges["hosts"].pair(self._copy, node * network.nics + rail)
-            device.plug(position, address, network.meters[0], self._host(node, rail))
+            more = _port_channel(first) if network.nic_ports > 1 else {}
+            for member in range(network.nic_ports):
+                peer = self._host(node, rail)
+                peer["nic"] += ascii_lowercase[member] * (network.nic_ports > 1)
+                device.plug(first + member, address, network.meters[0], peer, **more)
         return device
 
     def _host(self, node: int, rail: int) -> dict[str, Any]:
@@ -123,31 +129,41 @@ class _Site:
 
     def _cable(self, stage: Stage, tier: int) -> None:
         lowers, uppers = self._tiers[tier - 1 :]
-        addresses, meters = self._plan.ranges["links"], self._network.meters[tier]
         for block, members in enumerate(stage.blocks):
             for position, place in enumerate(members):
-                for uplink in range(stage.uplinks) if place in lowers else ():
-                    member, link = divmod(uplink, stage.links)
+                for member in range(stage.width) if place in lowers else ():
                     lower, upper = lowers[place], uppers[block * stage.width + member]
-                    number = self._links + place * stage.uplinks + uplink
-                    below = lower, lower.first_up + uplink
-                    above = upper, position * stage.links + link
-                    _link(below, above, addresses.pair(self._copy, number), meters)
+                    number = self._links + place * stage.uplinks + member * stage.links
+                    below = lower, lower.first_up + member * stage.links
+                    above = upper, position * stage.links
+                    self._link(below, above, number, stage.links, self._network.meters[tier])
 
     def join(self, far: "_Site") -> None:
         """Links each border to its counterpart in a later site."""
         long_haul = self._network.long_haul
         assert long_haul
         links, sites = self._shape.long_links, self._network.sites
-        addresses = self._plan.ranges["links"]
         more = {"lossy": True} if long_haul.is_lossy else {}
         for place, border in self._tiers[-1].items():
             other = far._tiers[-1][place]
-            for link in range(links):
-                number = self._links + (place * sites + far._site) * links + link
-                here = border, border.first_up + (far._site - 1) * links + link
-                there = other, other.first_up + self._site * links + link
-                _link(here, there, addresses.pair(self._copy, number), long_haul.meters, **more)
+            number = self._links + (place * sites + far._site) * links
+            here = border, border.first_up + (far._site - 1) * links
+            there = other, other.first_up + self._site * links
+            self._link(here, there, number, links, long_haul.meters, **more)
+
+    def _link(
+        self, one: _End, other: _End, number: int, links: int, meters: float, **more: Any
+    ) -> None:
+        """Lays parallel links from these two ports onwards. The first has this number."""
+        is_bundled = self._network.has_port_channels and links > 1
+        for link in range(links):
+            addresses = "", ""
+            if not self._network.is_unnumbered:
+                subnet = number if is_bundled else number + link
+                addresses = self._plan.ranges["links"].pair(self._copy, subnet)
+            for side, ((near, at), (far, there)) in enumerate(((one, other), (other, one))):
+                fields = (_port_channel(at) if is_bundled else {}) | more
+                near.plug(at + link, addresses[side], meters, far.as_peer(there + link), **fields)
 
     def drafts(self) -> Iterator[Draft]:
         for device in (device for tier in self._tiers for device in tier.values()):
@@ -182,7 +198,6 @@ class _Site:
         return {name: value for name, value in spec.items() if value is not None}
 
 
-def _link(one: _End, other: _End, addresses: tuple[str, str], meters: float, **more: Any) -> None:
-    (near, at), (far, there) = one, other
-    near.plug(at, addresses[0], meters, far.as_peer(there), **more)
-    far.plug(there, addresses[1], meters, near.as_peer(at), **more)
+def _port_channel(first: int) -> dict[str, Any]:
+    """Names a port channel after its first member's position, so that growth renames none."""
+    return {"portChannel": f"PortChannel{first + 1}"}

@@ -80,7 +80,8 @@ def _runs(shape: Shape) -> Iterator[LinkGroup]:
         return LinkGroup(between, links, network.box.speed_gbps, meters, medium.name, optics)
 
     # A backend NIC's planes share one module.
-    nics = (network.nodes * network.nics + network.storage_ports) * network.sites
+    nics = network.nodes * network.nics * network.nic_ports + network.storage_ports
+    nics *= network.sites
     below, ends_below = "host", nics * (1 if network.purpose == "Backend" else network.planes)
     for tier, role in enumerate(shape.roles):
         links = network.copies * sum(load.down for load in built[tier].values())

@@ -53,6 +53,7 @@ class Design:
     solutions: list[Solution]
     """The backend comes first."""
     nic_gbps: int
+    sprays_in_switch: bool
 
 
 class Refusal(UserError):
@@ -95,7 +96,7 @@ def _design(needs: Requirements) -> Design:
         solutions.append(_first(needs, needs.frontend, [(2,), (3,)]))
     if request.scale_up_links:
         solutions.append(_solve(needs.scale_up(), request))
-    return Design(request, solutions, needs.nic_gbps)
+    return Design(request, solutions, needs.nic_gbps, needs.sprays_in_switch)
 
 
 def _backend_options(needs: Requirements) -> list[tuple[int, ...]]:

@@ -8,6 +8,7 @@ from ipaddress import IPv4Address
 import yaml
 
 from railwright.api.platform import Platform, PlatformSpec
+from railwright.common.grouping import group_by
 from railwright.design.assembly import switches_of
 from railwright.design.choice import Design
 from railwright.design.policy import policy_of
@@ -62,9 +63,11 @@ def _addresses(switches: list[Draft]) -> Iterator[tuple[object, ...]]:
     for switch in switches:
         spec = switch.spec
         yield spec["fabric"], switch.name, "Loopback0", spec["loopbacks"][0], "", spec["asn"]
-        for port in (port for port in spec["ports"] if "switch" not in port["peer"]):
-            peer, gateway = port["peer"], port["addresses"][0].removesuffix("/31")
-            device, nic = peer.get("node") or peer["external"], peer.get("nic", "")
+        outer = (port for port in spec["ports"] if "switch" not in port["peer"])
+        for own, members in group_by(outer, lambda port: port["addresses"][0]).items():
+            peer, gateway = members[0]["peer"], own.removesuffix("/31")
+            device = peer.get("node") or peer["external"]
+            nic = "+".join(each["peer"].get("nic", "") for each in members)
             address = f"{IPv4Address(gateway) + 1}/31"
             hosts.append((spec["fabric"], device, nic, address, gateway, ""))
     yield from sorted(hosts)

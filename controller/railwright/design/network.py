@@ -48,6 +48,11 @@ class Network:
     domain_nodes: int = 1
     storage_ports: int = 0
     long_haul: LongHaul | None = None
+    nic_ports: int = 1
+    """The ports that a NIC has on its leaf. Several are a port channel."""
+    is_unnumbered: bool = False
+    has_port_channels: bool = False
+    """Whether the parallel links between two switches are one port channel."""
 
     @property
     def name(self) -> str:
@@ -61,6 +66,11 @@ class Network:
     def leaves_per_group(self) -> int:
         """The number of leaves that one node is cabled to."""
         return self.nics if self.is_aligned else 1
+
+    @property
+    def ports_per_node(self) -> int:
+        """The number of ports that one node takes on each of its leaves."""
+        return self.nic_ports * self.nics // self.leaves_per_group
 
     @property
     def lossless_classes(self) -> int:

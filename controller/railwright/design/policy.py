@@ -13,11 +13,6 @@ _TUNNEL_PORTS = (4789, 6081, 8472)
 _HASHED_QUEUE_PAIRS = 4
 
 
-def sprays_in_switch(design: Design) -> bool:
-    dialects = design.solutions[0].network.box.platform.dialects
-    return design.request.scheduling == "spray" and any(d.name == "Packet" for d in dialects)
-
-
 def policy_of(design: Design, solution: Solution) -> Iterator[Draft]:
     network, request = solution.network, design.request
     is_backend = network.purpose == "Backend"
@@ -41,7 +36,7 @@ def policy_of(design: Design, solution: Solution) -> Iterator[Draft]:
     if network.long_haul and request.macsec_secret:
         namespace, _, name = request.macsec_secret.partition("/")
         spec["longHaul"] = {"macsec": {"secretRef": {"namespace": namespace, "name": name}}}
-    if is_backend and sprays_in_switch(design):
+    if is_backend and design.sprays_in_switch:
         spec["balancing"] = {"dialects": ["Packet"]}
     yield Draft("Fabric", network.name, spec)
     if is_backend:
@@ -60,9 +55,10 @@ def _layout(network: Network) -> dict[str, Any]:
 def _profile(design: Design) -> dict[str, Any]:
     network = design.solutions[0].network
     profile: dict[str, Any] = {"class": "rdma"}
-    if sprays_in_switch(design):
+    if design.sprays_in_switch:
         profile["loadBalancing"] = ["Packet", "Hash"]
-    if design.request.scheduling != "spray" and (network.tiers > 1 or network.long_haul):
+    is_hashed = network.tiers > 1 or network.long_haul or network.nic_ports > 1
+    if design.request.scheduling != "spray" and is_hashed:
         profile["nic"] = {"queuePairs": _HASHED_QUEUE_PAIRS}
     if network.long_haul:
         profile["spansSites"] = True

@@ -6,7 +6,6 @@ from railwright.common.text import counted
 from railwright.design.bill import bill_of
 from railwright.design.choice import MOST_GPUS_BY_PLANES, WEIGH_SCHEDULED_GPUS, Design, Solution
 from railwright.design.network import Network
-from railwright.design.policy import sprays_in_switch
 from railwright.design.shape import most_nodes
 from railwright.topology.headroom import round_trip_microseconds
 from railwright.topology.longhaul import distance, reach
@@ -43,6 +42,7 @@ def reasons(design: Design, solution: Solution, others: list[Solution]) -> list[
         *_outgrown(design, solution, others),
         *_depth(design, solution, others),
         *_layout(design, solution),
+        *_links(solution),
         *_scheduling(design, network),
         *_storage(solution),
         *_sites(design, solution),
@@ -55,6 +55,12 @@ _FRONTEND = (
     "tenant. TCP has what the classes' weights leave, and like ICMP and the pod network's tunnels "
     "it passes between any two nodes. What else nodes reach this way, such as DNS or the "
     "Kubernetes API, is dropped until you list it in isolation.services."
+)
+
+
+_BUNDLED = (
+    "The parallel links between two switches are a port channel, with one BGP session. If a member "
+    "fails, the channel still gets its whole share of the flows, where separate links would not."
 )
 
 
@@ -153,13 +159,27 @@ def _layout(design: Design, solution: Solution) -> Iterator[str]:
     )
 
 
+def _links(solution: Solution) -> Iterator[str]:
+    network, shape = solution.network, solution.shape
+    if network.nic_ports > 1:
+        yield (
+            f"Each NIC has {network.nic_ports} ports of {network.box.speed_gbps}G in a port "
+            "channel to one leaf. It survives losing a cable, but no flow is faster than a port."
+        )
+    if network.has_port_channels:
+        is_parallel = max(0, shape.long_links, *(stage.links for stage in shape.stages)) > 1
+        yield _BUNDLED if is_parallel else "No two switches have parallel links to bundle."
+    if network.is_unnumbered and shape.stages:
+        yield "Links between switches have no addresses: BGP runs over link-local ones."
+
+
 def _scheduling(design: Design, network: Network) -> Iterator[str]:
     gpus = design.request.grow_to or design.request.gpus
     if network.box.platform.voq:
         words = "The switches schedule traffic through virtual output queues."
         if network.tiers > 1:
             words += " That holds within each; between them, flows are still hashed."
-    elif sprays_in_switch(design):
+    elif design.sprays_in_switch:
         words = "Leaves spray packets over all paths, so the NICs must take them out of order."
     elif design.request.scheduling == "spray":
         words = (

@@ -58,6 +58,9 @@ class Request:
     scheduling: str | None = None
     grow_to: int | None = None
     cable_meters: tuple[float, ...] = ()
+    unnumbered: bool = False
+    port_channels: bool = False
+    dual_port_nics: bool = False
     domain_gpus: int | None = None
     scale_up_links: int = 0
     frontend: bool = False

@@ -31,6 +31,12 @@ _DEPENDENT_OPTIONS = {
     "storage_on": "storage_ports",
     "storage_share": "storage_ports",
 }
+_ONE_ASIC = "and the members of a port channel must be on one of its ASICs"
+_NOT_ON_A_CHASSIS = {
+    "unnumbered": "whose ASICs need each other's next hops to have addresses",
+    "port_channels": _ONE_ASIC,
+    "dual_port_nics": _ONE_ASIC,
+}
 
 
 @dataclass(frozen=True)
@@ -53,12 +59,24 @@ class Requirements:
             reason = "A scale-up fabric needs the size of its domains"
             raise Impossible(reason, {"domain_gpus": rack})
         self._check_sizes()
+        self._check_links()
         if request.scheduling and (request.scheduling == "switch") != self.is_scheduled:
             if self.is_scheduled:
                 raise Impossible(f"{request.hwsku} schedules traffic itself", {"scheduling": None})
             reason = f"{request.hwsku} has no virtual output queues"
             others = ({"hwsku": hwsku} for hwsku in self.catalogue.chassis)
             raise Impossible(reason, *others, {"scheduling": None})
+
+    def _check_links(self) -> None:
+        request = self.request
+        hwskus = filter(None, (request.hwsku, request.frontend_hwsku, request.border_hwsku))
+        for hwsku in (hwsku for hwsku in hwskus if self.catalogue.whole(hwsku).is_chassis):
+            for option, why in _NOT_ON_A_CHASSIS.items():
+                if option in request.options:
+                    raise Impossible(f"{hwsku} is a chassis, {why}", {option: False})
+        if request.port_channels and self.sprays_in_switch:
+            reason = "A port channel hashes flows, so the leaves could not spray over its members"
+            raise Impossible(reason, {"port_channels": False}, {"scheduling": None})
 
     def _check_sizes(self) -> None:
         request, step = self.request, self.request.gpus_per_step
@@ -82,20 +100,27 @@ class Requirements:
         return self.catalogue.whole(self.request.hwsku).platform.voq
 
     @property
+    def sprays_in_switch(self) -> bool:
+        dialects = self.catalogue.whole(self.request.hwsku).platform.dialects
+        return self.request.scheduling == "spray" and any(d.name == "Packet" for d in dialects)
+
+    @property
     def nic_gbps(self) -> int:
         return self.request.nic_gbps or self.catalogue.whole(self.request.hwsku).speed_gbps
 
     def backend(self, tiers: int, planes: int) -> Network:
         request, speeds = self.request, self.catalogue.by_speed(self.request.hwsku)
-        if self.nic_gbps / planes not in speeds:
-            fitting = [n for n in range(1, _MOST_PLANES + 1) if self.nic_gbps / n in speeds]
+        ports = 2 if request.dual_port_nics else 1
+        if (gbps := self.nic_gbps / ports) / planes not in speeds:
+            fitting = [n for n in range(1, _MOST_PLANES + 1) if gbps / n in speeds]
             fitting.sort(key=lambda count: abs(count - planes))
             raise Impossible(
-                f"A {self.nic_gbps}G NIC in {counted(planes, 'plane')} needs ports of "
-                f"{self.nic_gbps / planes:g}G, and those of {request.hwsku} run at "
+                f"A {'dual-port ' * (ports > 1)}{self.nic_gbps}G NIC in {counted(planes, 'plane')} "
+                f"needs ports of {gbps / planes:g}G, and those of {request.hwsku} run at "
                 f"{listed(f'{speed}G' for speed in speeds)}",
                 *({"planes": count} for count in fitting[:1]),
                 {"nic_gbps": None},
+                {"dual_port_nics": False},
             )
         ratios = request.oversubscription
         if request.tiers and len(ratios) >= tiers and "oversubscription" in request.options:
@@ -105,12 +130,12 @@ class Requirements:
             raise Impossible(reason, {"tiers": None}, {"oversubscription": fewer})
         layout = request.layout or ("clos" if self.is_scheduled else "rail")
         is_aligned = tiers > 1 and layout == "rail"
-        box = speeds[self.nic_gbps // planes]
+        box = speeds[self.nic_gbps // ports // planes]
         nics = request.rails or request.gpus_per_node
         network = self._network("Backend", box, nics, tiers, is_aligned=is_aligned)
         given = request.cable_meters
         meters = (*given, *network.meters[len(given) :])
-        return replace(network, planes=planes, ratios=ratios, meters=meters)
+        return replace(network, planes=planes, ratios=ratios, meters=meters, nic_ports=ports)
 
     def frontend(self, tiers: int) -> Network:
         """Returns the frontend, in which each node has a port on each of two leaves."""
@@ -151,6 +176,8 @@ class Requirements:
             domain_nodes=(request.domain_gpus or request.gpus_per_node) // request.gpus_per_node,
             storage_ports=storage_ports,
             long_haul=None if purpose == "ScaleUp" else self._long_haul(box),
+            is_unnumbered=request.unnumbered,
+            has_port_channels=request.port_channels,
         )
 
     def _long_haul(self, box: Box) -> LongHaul | None:

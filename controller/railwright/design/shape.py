@@ -136,7 +136,7 @@ def shape_of(network: Network) -> Shape:
 
 
 def _downlinks(network: Network, leaf: Leaf) -> int:
-    return len(leaf.nodes) * (network.nics if leaf.rail is None else 1) + len(leaf.storage)
+    return len(leaf.nodes) * network.ports_per_node + len(leaf.storage)
 
 
 def _leaves(network: Network, nodes: int) -> Iterator[Leaf]:
@@ -155,10 +155,10 @@ def _leaves(network: Network, nodes: int) -> Iterator[Leaf]:
 
 def _nodes_per_leaf(network: Network) -> int:
     ports, _ = network.split(0)
-    nodes = ports if network.is_aligned else ports // network.nics
+    nodes = ports // network.ports_per_node
     if not nodes:
-        reason = f"A leaf has {ports} ports for hosts, and a node has {network.nics} NICs"
-        raise Impossible(reason, {"layout": "rail"})
+        reason = f"A leaf has {ports} ports for hosts, and a node needs {network.ports_per_node}"
+        raise Impossible(reason, {"layout": "rail"}, {"dual_port_nics": False})
     return nodes - nodes % network.domain_nodes or nodes  # So that no rack straddles two groups.
 
 
@@ -175,7 +175,7 @@ def _leaves_per_pod(network: Network) -> int:
 
 def _lone_leaves(network: Network, nodes: int, ports: int, storage: range) -> Iterator[Leaf]:
     per_leaf = network.domain_nodes if network.purpose == "ScaleUp" else nodes
-    needed = per_leaf * network.nics + len(storage)
+    needed = per_leaf * network.ports_per_node + len(storage)
     if needed > ports and network.purpose == "ScaleUp":
         reason = f"A scale-up domain of {needed} accelerators is one hop only on {needed} ports"
         most = ports - ports % network.nics or None
@@ -237,7 +237,7 @@ def most_nodes(network: Network) -> int:
     """Returns how many nodes a site could have with these tiers and this radix."""
     ports, _ = network.split(network.tiers - 1)
     if network.tiers == 1:
-        return (ports - network.storage_ports) // network.nics
+        return (ports - network.storage_ports) // network.ports_per_node
     leaves = ports * (_leaves_per_pod(network) if network.tiers == 3 else 1)
     groups = max(leaves - _storage_leaves(network), 0) // network.leaves_per_group
     return groups * _nodes_per_leaf(network)

@@ -103,11 +103,20 @@ class DesignCommand(WithOutput):
             "For each tier, from the hosts up: 20,40,150.", metavar="LENGTHS", callback=_lengths
         ),
     ] = None
+    unnumbered: Annotated[
+        bool, _shape("Run BGP between switches without addresses.", "--unnumbered")
+    ] = False
+    port_channels: Annotated[
+        bool, _shape("Bundle the parallel links between two switches.", "--port-channels")
+    ] = False
     gpus_per_node: Annotated[int, _nodes("GPUs in a node.", min=1, max=16)] = 8
     rails: Annotated[int | None, _nodes("NICs in a node. Default: one per GPU.", min=1, max=16)] = (
         None
     )
     nic_gbps: Annotated[int | None, _nodes("Default: the hwsku's port speed.", min=1)] = None
+    dual_port_nics: Annotated[
+        bool, _nodes("Cable each NIC as a port channel of two ports.", "--dual-port-nics")
+    ] = False
     domain_gpus: Annotated[
         int | None, _nodes("GPUs in a scale-up domain, such as 72. Default: one node's.", min=1)
     ] = None
