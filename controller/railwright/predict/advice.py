@@ -16,7 +16,7 @@ from railwright.hosts.distance import buffers_of, farthest
 from railwright.predict.bottlenecks import contested_link, thin_tiers
 from railwright.predict.fabric_load import FabricLoad
 from railwright.predict.forwarding import FailureState
-from railwright.predict.jobs import Member, ModelJob, declares, members_of, modes_under
+from railwright.predict.jobs import Member, ModelJob, declares, members_of, modes_under, most_nics
 from railwright.predict.results import Advice
 from railwright.predict.scenario import Scenario, Simulation, harmonic_mean
 from railwright.predict.traffic import Unreachable
@@ -67,7 +67,7 @@ class Adviser:
 
     def _candidates(self) -> Iterator[_Change]:
         """Yields the possible changes, easiest first."""
-        if self.run and len(self.run.traffic.demands.sources):
+        if self.run and self.run.traffic.is_hashed:
             yield from self._settings(self.run)
             yield from self._placements()
             if not self.scenario.assumptions.nic_spraying:
@@ -88,7 +88,7 @@ class Adviser:
     def _settings(self, run: Simulation) -> Iterator[_Change]:
         scenario, job = self.scenario, self.job
         if run.window < run.ceiling and (distance := farthest([scenario.wiring.topology])):
-            nics = max(len(member.cables) for member in job.members)
+            nics = most_nics(scenario.wiring, job.members)
             sized = replace(job, buffers=buffers_of(distance.settings, nics))
             if sized != job:
                 yield _Change("Window", "set spansSites in its profile", scenario, sized)

@@ -67,16 +67,17 @@ def _cables(scenario: Scenario, own: Floats, others: Floats) -> Iterator[_Failur
     wiring, is_up = scenario.wiring, scenario.forwarding.is_up
     _, pair = np.unique(wiring.tail * len(wiring.boxes) + wiring.head, return_inverse=True)
     parallel = np.bincount(pair, is_up)[pair].tolist()
-    degrees = _degrees(scenario)
+    degrees, widths = _degrees(scenario), scenario.forwarding.width.tolist()
     tails, heads, tiers = wiring.tail.tolist(), wiring.head.tolist(), wiring.tier.tolist()
     for cable, load in _loads(own[::2] + own[1::2], others[::2] + others[1::2]):
         link = 2 * cable + (tiers[tails[2 * cable]] > tiers[heads[2 * cable]])
         low, high = tails[link], heads[link]
         if wiring.is_end(link):
-            yield "host link", wiring.gbps[link], load, wiring.ports[link]
+            members = len(wiring.bonds.get(cable, ()))
+            yield "host link", (wiring.gbps[link], members), load, wiring.ports[link]
         else:
             name = f"{_NAMES[tiers[low]]} to {_NAMES[tiers[high]]} link"
-            shape = wiring.gbps[link], parallel[link], degrees[low], degrees[high]
+            shape = wiring.gbps[link], parallel[link], widths[link], degrees[low], degrees[high]
             yield name, shape, load, wiring.ports[link]
 
 

@@ -40,11 +40,13 @@ class NextHops:
     """Every box's next hops to one `NodeSet`, whose members differ only in the last hop."""
 
     links: Ints
-    """Sorted by tail, and then by head."""
+    """Sorted by tail, and then by head. The members of a port channel are adjacent."""
     shares: Floats
     """By link, its share of what its tail sends to a destination."""
+    starts: Ints
+    """By next hop, the index of its first link. A last item closes the last hop."""
     first: Ints
-    """By box, like the next three fields: the index of its first link."""
+    """By box, like the next three fields: the index of its first next hop."""
     fan: Ints
     """The number of next hops, or zero if the box has no route."""
     is_last: Flags
@@ -53,6 +55,11 @@ class NextHops:
     steps: tuple[Ints, Ints, Floats]
     """Hops between node sets, as source, destination and share. Last hops are left out."""
 
+    @property
+    def has_channels(self) -> bool:
+        """Whether any next hop is a port channel with several working members."""
+        return len(self.starts) <= len(self.links)
+
 
 class Forwarding:
     def __init__(self, wiring: Wiring, state: FailureState) -> None:
@@ -60,7 +67,15 @@ class Forwarding:
         self.is_up = ~self._touching(state.down) & (wiring.gbps > 0)
         self.is_up[[2 * cable + way for cable in state.cut for way in (0, 1)]] = False
         routed = np.flatnonzero(self._undrained(self.is_up & (wiring.tail != wiring.head)))
-        self._links = routed[np.lexsort((wiring.head[routed], wiring.tail[routed]))]
+        # A port channel is one next hop, for as long as any of its members is up.
+        hops = np.where(wiring.channel[routed] < 0, len(wiring) + routed, wiring.channel[routed])
+        widths = np.bincount(hops)[hops]
+        order = np.lexsort((hops, widths, wiring.head[routed], wiring.tail[routed]))
+        self._links, self._widths = routed[order], widths[order]
+        self._opens_hop = np.diff(hops[order], prepend=-1) != 0
+        self.width = np.zeros(len(wiring), np.intp)
+        """By routed link, how many working links its next hop has."""
+        self.width[routed] = widths
         nodes = self._nodes()
         self._routing = Routing(nodes)
         node_set_of = self._routing.node_set_of
@@ -96,10 +111,12 @@ class Forwarding:
         for box in wiring.boxes:
             policy = Policy(transit="LastResort" if self._is_drained(box.switches) else "Full")
             nodes.append(Node(box.name, box.spec.role, box.spec.plane, box.spec.asn, policy))
-        pairs = wiring.tail[self._links] * len(nodes) + wiring.head[self._links]
-        pairs, widths = np.unique(pairs, return_counts=True)
-        for pair, width in zip(pairs.tolist(), widths.tolist(), strict=True):
-            nodes[pair // len(nodes)].links[nodes[pair % len(nodes)]] = _bundle(width)
+        links, widths = self._links[self._opens_hop], self._widths[self._opens_hop].tolist()
+        pairs = wiring.tail[links] * len(nodes) + wiring.head[links]
+        found = np.unique(pairs, return_index=True, return_counts=True)
+        for pair, start, count in zip(*(column.tolist() for column in found), strict=True):
+            bundle = _bundle(*widths[start : start + count])
+            nodes[pair // len(nodes)].links[nodes[pair % len(nodes)]] = bundle
         forget_internal_as(nodes)
         return nodes
 
@@ -122,17 +139,20 @@ class Forwarding:
         chosen = np.flatnonzero(is_hop.ravel()[self._pairs])
         links, tails, heads = self._links[chosen], self._tails[chosen], self._heads[chosen]
         is_last = is_hop[self.node_sets, numbers[routes.target]]
-        listed, copies = np.bincount(tails, minlength=boxes), len(routes.target.members)
+        starts, widths = np.flatnonzero(self._opens_hop[chosen]), self._widths[chosen]
+        listed, copies = np.bincount(tails[starts], minlength=boxes), len(routes.target.members)
         fan = np.where(is_last, listed // copies, listed)
-        shares = 1 / fan[tails]
+        shares = 1 / (fan[tails] * widths)
         if self.state.is_weighted:  # A next hop advertises only its own path count.
-            weights = np.where(is_last[tails], 1, fan[heads])
+            weights = np.where(is_last[tails], 1, fan[heads]) / widths
             shares = np.where(is_last[tails], shares, weights / np.bincount(tails, weights)[tails])
         typical = ~is_last[tails] & (self.rank[tails] == 0)
         pairs, step = np.unique(self._pairs[chosen[typical]], return_inverse=True)
         steps = pairs // count, pairs % count, sums(step, shares[typical], len(pairs))
-        meters = self._farthest(links, is_last)
-        return NextHops(links, shares, np.cumsum(listed) - listed, fan, is_last, meters, steps)
+        meters, first = self._farthest(links, is_last), np.cumsum(listed) - listed
+        return NextHops(
+            links, shares, np.r_[starts, len(links)], first, fan, is_last, meters, steps
+        )
 
     def _farthest(self, links: Ints, is_last: Flags) -> Floats:
         wiring = self.wiring
@@ -196,6 +216,6 @@ def _grid(rows: Ints, columns: Ints, values: Floats, shape: tuple[int, ...]) -> 
 
 
 @cache
-def _bundle(width: int) -> Bundle:
-    """Makes a bundle with placeholder speeds, which routing ignores."""
-    return Bundle((1,) * width, frozenset())
+def _bundle(*widths: int) -> Bundle:
+    """Gives each next hop's width as its speed. Routing only compares those, to group boxes."""
+    return Bundle(widths, frozenset())

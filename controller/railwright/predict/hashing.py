@@ -1,4 +1,7 @@
-"""Samples ECMP hash outcomes: each flow picks a link independently at each switch."""
+"""Samples ECMP hash outcomes: each flow picks a next hop independently at each switch.
+
+If that is a port channel, a second hash picks one of its working members.
+"""
 
 from typing import NamedTuple
 
@@ -19,7 +22,7 @@ class Flows(NamedTuple):
     targets: Ints
     sizes: Floats
     turns: Ints
-    """The order in which a flowlet-balancing leaf places the flows, or -1 on other leaves."""
+    """The order in which a leaf deals the flows out to its next hops, or -1 if it hashes them."""
 
 
 def flows_of(forwarding: Forwarding, demands: Demands, modes: Modes, links: int) -> Flows:
@@ -42,12 +45,15 @@ def flows_of(forwarding: Forwarding, demands: Demands, modes: Modes, links: int)
     turns[placed[np.argsort(sources[placed], kind="stable")]] = np.arange(len(placed))
     # Only leaves spray. The next switch hashes each slice as a flow of its own.
     sliced = np.flatnonzero(sprays[sources])
+    # So does a port channel, so a leaf that has any deals its slices out and keeps them.
+    is_kept = _has_channels(forwarding)[sources[sliced]]
+    turns[sliced[is_kept]], sliced = sliced[is_kept], sliced[~is_kept]
     for table, at in forwarding.by_table(targets[sliced]):
         these = sliced[at]
         leaves, slices = sources[these], ways[rows[these]]
         offsets = these % slices * table.fan[leaves] // slices
         choices = np.asarray(table.first[leaves] + offsets, int)
-        beyond = forwarding.wiring.head[table.links[choices]]
+        beyond = forwarding.wiring.head[table.links[table.starts[choices]]]
         sources[these] = np.where(table.is_last[leaves], targets[these], beyond)
     return Flows(*(column[sources != targets] for column in (sources, targets, sizes, turns)))
 
@@ -55,6 +61,12 @@ def flows_of(forwarding: Forwarding, demands: Demands, modes: Modes, links: int)
 def _flagged(forwarding: Forwarding, modes: Modes, mode: str) -> Flags:
     flags = np.zeros(len(forwarding.node_sets), bool)
     flags[[box for box in modes if modes[box] == mode]] = True
+    return flags
+
+
+def _has_channels(forwarding: Forwarding) -> Flags:
+    flags = np.zeros(len(forwarding.node_sets), bool)
+    flags[forwarding.wiring.tail[forwarding.width > 1]] = True
     return flags
 
 
@@ -66,7 +78,8 @@ def _slices(forwarding: Forwarding, demands: Demands, sprays: Flags) -> Ints:
         ways = table.fan
         if not hashes_ingress(wiring.topology):
             pairs = np.unique(wiring.tail[table.links] * len(ways) + wiring.head[table.links])
-            ways = np.bincount(pairs // len(ways), minlength=len(ways))
+            neighbours = np.bincount(pairs // len(ways), minlength=len(ways))
+            ways = np.where(_has_channels(forwarding), ways, neighbours)
         slices[sprayed[at]] = ways[demands.sources[sprayed[at]]]
     return slices
 
@@ -82,6 +95,8 @@ def deviations(
     starts = rng.integers(1 << 20, size=(outcomes, len(wiring.boxes)))
     # By hop. A flow keeps its random numbers when routes change, so that runs are comparable.
     draws: list[np.ndarray] = []
+    member_draws: dict[int, np.ndarray] = {}
+    member_rng = rng.spawn(1)[0]
     for table, at in forwarding.by_table(flows.targets):
         heads, columns = wiring.head[table.links], column_of[table.links]
         here, hop = np.tile(flows.sources[at], outcomes), 0
@@ -98,6 +113,11 @@ def deviations(
             if arrives := is_last.any():
                 choices += is_last * table.fan[here] * forwarding.rank[targets]
             choices += table.first[here]
+            if table.has_channels:
+                if hop not in member_draws:
+                    member_draws[hop] = member_rng.random(outcomes * count, np.float32)
+                first, after = table.starts[choices], table.starts[choices + 1]
+                choices = first + (member_draws[hop][which] * (after - first)).astype(np.intp)
             loads += sums(offsets + columns[choices], sizes, len(loads))
             here, hop = heads[choices], hop + 1
             if arrives:
@@ -113,6 +133,6 @@ def _chosen(forwarding: Forwarding, table: NextHops, boxes: Ints, draws: np.ndar
     fan = table.fan[boxes]
     if not forwarding.state.is_weighted:
         return np.asarray(draws * fan, np.intp)
-    bounds, first = np.r_[0, np.cumsum(table.shares)], table.first[boxes]
+    bounds, first = np.r_[0, np.cumsum(table.shares)][table.starts], table.first[boxes]
     found = np.searchsorted(bounds, bounds[first] + draws, "right") - 1 - first
     return np.asarray(np.clip(found, 0, fan - 1))

@@ -75,7 +75,7 @@ def job_of(
         trial.collective or (profile and profile.collective) or "AllReduce",
         traffic.pfc_priority if traffic else 0,
         trial.queue_pairs or int(settings.get("NCCL_IB_QPS_PER_CONNECTION", 1)),
-        buffers_of(settings, max((len(member.cables) for member in members), default=1)),
+        buffers_of(settings, most_nics(wiring, members)),
         _hashes_queue_pairs(topology),
         {},
     )
@@ -93,10 +93,14 @@ def members_of(wiring: Wiring, ports: Iterable[PortId], assumptions: Assumptions
         is_whole = not any(topology.switches[port.switch].spec.forwards for port in rest)
         cables = [wiring.end_of[port] for port in (topology.nodes[node] if is_whole else own)]
         cables.sort(key=lambda cable: (wiring.lanes[cable], cable))
-        nics = max(Counter(wiring.lanes[cable].plane for cable in cables).values())
+        nics = max(Counter(wiring.lanes[cable].plane for cable in wiring.nics(cables)).values())
         domain = topology.ports[wiring.ports[2 * cables[0]]].peer.domain or ""
         members.append(Member(node, domain, assumptions.gpus_per_node or nics, tuple(cables)))
     return members
+
+
+def most_nics(wiring: Wiring, members: Iterable[Member]) -> int:
+    return max((len(wiring.nics(member.cables)) for member in members), default=1)
 
 
 def declares(topology: Topology, switch: str, dialect: ExtensionName) -> bool:

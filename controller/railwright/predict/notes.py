@@ -26,7 +26,7 @@ def notes_on(
         yield f"It runs without {counted(lost, 'port')} of its {len(job.cables):,}."
     if topology.is_scale_up and len({member.domain for member in job.members}) > 1:
         yield "Each domain runs a collective of its own. The ranks are those of the largest."
-    if run is None or not len(run.traffic.demands.sources):
+    if run is None or not run.traffic.is_hashed:
         return
     wanted, used = claim.profile.spec.load_balancing[0] if claim.profile else "Hash", job.modes
     if wanted != "Hash" and balancing_of(scenario, job) not in (wanted, "NicSpraying"):

@@ -165,7 +165,7 @@ class _Baseline:
         if isinstance(before, Unreachable) or isinstance(after, Unreachable):
             return Outage(failed, "Cut", 0.0, prediction)
         kept = after.rate / before.rate if before.rate else 1.0
-        if scenario.lost_ports(self.job) > self.scenario.lost_ports(self.job):
+        if scenario.working_nics(self.job) < self.scenario.working_nics(self.job):
             return Outage(failed, "LosesPorts", kept, prediction)
         tolerance = max(_TOLERATED_LOSS, 2 * math.hypot(before.error, after.error))
         return Outage(failed, "Slowed" if kept < 1 - tolerance else "Kept", kept, prediction)

@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 from numpy.random import default_rng
 
+from railwright.predict.bonds import bond_deviations
 from railwright.predict.forwarding import Forwarding
 from railwright.predict.hashing import deviations, flows_of
 from railwright.predict.jobs import ModelJob
@@ -118,6 +119,10 @@ class Scenario:
     def lost_ports(self, job: ModelJob) -> int:
         return int((~self.forwarding.is_up[2 * job.cables]).sum())
 
+    def working_nics(self, job: ModelJob) -> int:
+        """Counts its NICs that are up. A port channel is, while any of its members is."""
+        return len(self.wiring.nics(job.cables[self.forwarding.is_up[2 * job.cables]].tolist()))
+
     def others(self, job: ModelJob) -> BackgroundLoad:
         """Returns the other jobs' load, plus all storage traffic including this job's."""
         if not self.storage:
@@ -169,12 +174,15 @@ class Scenario:
         mean = traffic.ends + forwarding.spread(sources, targets, volumes)
         links = np.flatnonzero(mean)
         loads = mean[None, links]
-        if len(sources) and not self.assumptions.nic_spraying:
+        if traffic.is_hashed and not self.assumptions.nic_spraying:
             flows = flows_of(forwarding, traffic.demands, job.modes, len(links))
             fitting = min(_MOST_DRAWS // max(len(flows.sizes), 1), _MOST_CELLS // len(links))
             outcomes = outcomes or min(max(fitting, _FEWEST_OUTCOMES), _MOST_OUTCOMES)
             rng = default_rng([self.assumptions.seed, stream])
-            loads = np.maximum(loads + deviations(forwarding, flows, links, outcomes, rng), 0)
+            loads = loads + deviations(forwarding, flows, links, outcomes, rng)
+            if traffic.bonds:
+                loads += bond_deviations(traffic.bonds, traffic.ends, links, outcomes, rng)
+            loads = np.maximum(loads, 0)
         window, way = np.inf, 0.0
         if meters.any():
             tightest = np.argmax(meters / windows)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from railwright.predict.bonds import Bond, spread_over_members
 from railwright.predict.forwarding import sums
 from railwright.predict.jobs import ModelJob
 from railwright.predict.results import Assumptions
@@ -41,11 +42,23 @@ class JobTraffic:
     demands: Demands
     ends: Floats
     """The load on each link to or from a NIC."""
+    bonds: list[Bond]
     inside: float
     """The highest bus bandwidth that its scale-up links allow."""
     ranks: int
     domains: int
     """Both count one collective. On a scale-up fabric, each domain runs its own."""
+
+    @property
+    def is_hashed(self) -> bool:
+        return bool(len(self.demands.sources) or self.bonds)
+
+
+class _Ends(NamedTuple):
+    """By link to or from a NIC, its load and the number of flows that a hash can distinguish."""
+
+    loads: Floats
+    flows: Floats
 
 
 class Unreachable(Exception):
@@ -58,11 +71,12 @@ class _Unit(NamedTuple):
     name: str
     gpus: int
     cables: list[int]
+    """A working cable for each NIC."""
 
 
 def traffic_of(wiring: Wiring, job: ModelJob, is_up: Flags, assumptions: Assumptions) -> JobTraffic:
     groups = _groups(wiring, job, is_up)
-    ends, parts = np.zeros(len(wiring)), list[Demands]()
+    ends, parts = _Ends(*np.zeros((2, len(wiring)))), list[Demands]()
     for units in (units for units in groups if len(units) > 1):
         if alone := next((unit for unit in units if not unit.cables), None):
             raise Unreachable(f"{alone.name} has no port left")
@@ -75,7 +89,8 @@ def traffic_of(wiring: Wiring, job: ModelJob, is_up: Flags, assumptions: Assumpt
     inside = _scale_up_gbps(wiring, job, assumptions) if largest > 1 else np.inf
     if job.collective == "AllToAll" and not assumptions.pxn and largest > 1:
         inside *= (ranks - 1) / (largest - 1)
-    return JobTraffic(Demands.joined(parts), ends, inside, ranks, len(units))
+    bonds = spread_over_members(wiring, is_up, *ends)
+    return JobTraffic(Demands.joined(parts), ends.loads, bonds, inside, ranks, len(units))
 
 
 def _scale_up_gbps(wiring: Wiring, job: ModelJob, assumptions: Assumptions) -> float:
@@ -91,10 +106,10 @@ def _groups(wiring: Wiring, job: ModelJob, is_up: Flags) -> list[list[_Unit]]:
         if not wiring.topology.is_scale_up:
             key = (domain, "", 0) if domain else ("", node, 0)
             unit = groups[""].get(key) or _Unit(domain or node, 0, [])
-            unit.cables.extend(cable for cable in cables if cable not in lost)
+            unit.cables.extend(wiring.nics(cable for cable in cables if cable not in lost))
             groups[""][key] = unit._replace(gpus=unit.gpus + gpus)
             continue
-        for cable in cables:
+        for cable in wiring.nics(sorted(cables, key=lost.__contains__)):
             rail = wiring.lanes[cable].rail
             fresh = _Unit(f"accelerator {rail} of {node}", 1, [])
             unit = groups[domain].setdefault((domain, node, rail), fresh)
@@ -102,7 +117,7 @@ def _groups(wiring: Wiring, job: ModelJob, is_up: Flags) -> list[list[_Unit]]:
     return [[*units.values()] for units in groups.values()]
 
 
-def _ring(wiring: Wiring, job: ModelJob, units: list[_Unit], ends: Floats) -> Demands:
+def _ring(wiring: Wiring, job: ModelJob, units: list[_Unit], ends: _Ends) -> Demands:
     """Models NCCL's rings: one through each NIC, leaving each domain once. They sum to 1."""
     pairs, counts = list[tuple[int, int]](), list[int]()
     for one, other in pairwise([*units, units[0]]):
@@ -112,8 +127,9 @@ def _ring(wiring: Wiring, job: ModelJob, units: list[_Unit], ends: Floats) -> De
         pairs += found
         counts += [len(found)] * len(found)
     (senders, receivers), rings = np.array(pairs, np.intp).T, np.array(counts, float)
-    ends[2 * senders + 1] = ends[2 * receivers] = 1 / rings
     flows = np.full(len(pairs), float(job.flows_per_pair))
+    for links in (2 * senders + 1, 2 * receivers):
+        ends.loads[links], ends.flows[links] = 1 / rings, flows
     windows = rings * job.buffers.ring_bytes
     return Demands(wiring.leaves(senders), wiring.leaves(receivers), 1 / rings, flows, windows)
 
@@ -143,7 +159,7 @@ def _lane(wiring: Wiring, cable: int, by_rail: bool) -> Lane:
 
 
 def _all_to_all(
-    wiring: Wiring, job: ModelJob, units: list[_Unit], ends: Floats, *, pxn: bool
+    wiring: Wiring, job: ModelJob, units: list[_Unit], ends: _Ends, *, pxn: bool
 ) -> Iterator[Demands]:
     """Models each rank sending 1/(n-1) to each other, summed by leaf to avoid listing pairs.
 
@@ -156,7 +172,9 @@ def _all_to_all(
     for lane in lanes:
         owners, cables = np.array(lane, np.intp).T
         masses, each = (gpus / np.bincount(owners))[owners], len(lane) / total / (ranks - 1)
-        ends[2 * cables] = ends[2 * cables + 1] = each * masses * (ranks - gpus[owners])
+        for links in (2 * cables, 2 * cables + 1):
+            ends.loads[links] = each * masses * (ranks - gpus[owners])
+            ends.flows[links] = (len(lane) - np.bincount(owners)[owners]) * job.flows_per_pair
         leaves, places = np.unique(wiring.leaves(cables), return_inverse=True)
         pairs = _products(owners, places, np.ones(len(lane)), len(leaves))
         sources, targets = np.nonzero(pairs)

@@ -2,6 +2,7 @@
 
 import copy
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from railwright.api.switch import SwitchSpec
+from railwright.common.grouping import group_by
 from railwright.configdb.config import natural
 from railwright.predict.collectives import PAYLOAD_SHARE
 from railwright.topology.cabling import PortId
@@ -59,6 +61,8 @@ class Wiring:
         self.tail = np.array([*self.box_of.values()], np.intp)[self.switch]
         self.head = self.tail[self.back]
         self.gbps = np.repeat([float(topology.speed(port) or 0) for port in self.ports[::2]], 2)
+        self.channel = _channels(topology, self.ports)
+        """By link, a number that the members of one port channel share, or -1."""
         self.meters = np.zeros(len(self.ports))
         """The length of each link between sites. Other links are too short to matter."""
         for link, port in enumerate(self.ports if topology.long_links else ()):
@@ -91,6 +95,22 @@ class Wiring:
         return f"{'from' if self.is_end(link) and link % 2 else 'to'} {name}"
 
     @cached_property
+    def bonds(self) -> dict[int, list[int]]:
+        """For each cable of a port channel to a host, all that channel's cables."""
+        cables = np.flatnonzero(self.channel[: 2 * len(self.end_of) : 2] >= 0).tolist()
+        members = group_by(cables, lambda cable: int(self.channel[2 * cable]))
+        return {cable: mates for mates in members.values() for cable in mates}
+
+    def nics(self, cables: Iterable[int]) -> list[int]:
+        """Keeps the first of these cables from each port channel, which NCCL sees as one NIC."""
+        if not self.bonds:
+            return [*cables]
+        first: dict[int, int] = {}
+        for cable in cables:
+            first.setdefault(self.bonds.get(cable, [cable])[0], cable)
+        return [*first.values()]
+
+    @cached_property
     def lanes(self) -> dict[int, Lane]:
         """Each host cable's plane and rail. NICs without a rail are numbered in name order."""
         ports, lanes = self.topology.ports, {}
@@ -98,9 +118,11 @@ class Wiring:
             if any(ports[port].peer.rail is None for port in cabled):
                 cabled = sorted(cabled, key=lambda port: natural(ports[port].peer.nic or ""))
             seen = Counter[int]()
-            for port in cabled:
+            for cable in self.nics(self.end_of[port] for port in cabled):
+                port = self.ports[2 * cable]
                 plane, rail = self.topology.switches[port.switch].spec.plane, ports[port].peer.rail
-                lanes[self.end_of[port]] = Lane(plane, seen[plane] if rail is None else rail)
+                for member in self.bonds.get(cable, (cable,)):
+                    lanes[member] = Lane(plane, seen[plane] if rail is None else rail)
                 seen[plane] += 1
         return lanes
 
@@ -124,10 +146,20 @@ class Wiring:
         links = np.r_[np.arange(len(self)), np.flatnonzero(between & (self.tail != self.head))]
         other = copy.copy(self)
         other.ports = [self.ports[link] for link in links.tolist()]
-        other.switch = self.switch[links]
+        other.switch, other.channel = self.switch[links], self.channel[links]
         other.tail, other.head = self.tail[links], self.head[links]
         other.gbps, other.meters = self.gbps[links], self.meters[links]
         return other
+
+
+def _channels(topology: Topology, ports: list[PortId]) -> Ints:
+    members = {port: name for port, spec in topology.ports.items() if (name := spec.port_channel)}
+    numbers: dict[tuple[str, str], int] = {}
+    channels = np.full(len(ports), -1, np.intp)
+    for link, port in enumerate(ports if members else ()):
+        if port in members:
+            channels[link] = numbers.setdefault((port.switch, members[port]), len(numbers))
+    return channels
 
 
 def _boxes(topology: Topology) -> tuple[list[Box], dict[str, int]]:
