@@ -12,6 +12,7 @@ from railwright.executor.connections import Connections
 from railwright.lab.twin import TwinSwitch
 from railwright.lab.twin.load.scenario import Scenario
 from railwright.lab.twin.routes import AddressIndex
+from railwright.lab.twin_fabric.boot import plug_in
 from railwright.lab.twin_fabric.traffic import jobs_of, traffic_on
 from railwright.sonic.switch import SwitchError
 from tests.diagnose.cases import built, subject_of
@@ -47,7 +48,7 @@ class Client:
         return {name: entry["status"] for table in tables for name, entry in table.items()}
 
     async def read_table(self, database, table):
-        if table == "ROUTE_TABLE":
+        if table == "ROUTE_TABLE" or database == "ASIC_DB":
             return self._twin.read_table(database, table)
         if database not in self._databases:
             self._databases[database] = self._twin.read_database(database)
@@ -76,6 +77,7 @@ class Bench:
         self.claims = self.inputs.claims[name]
         self.twins = {name: TwinSwitch(name, config) for name, config in configs.items()}
         AddressIndex(self.twins.values())
+        plug_in([self.topology], self.twins.values())
         self.traffic = traffic_on([self.topology], self.twins.values())
         self.asked, self.silent = set(), set()
 

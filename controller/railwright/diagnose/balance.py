@@ -7,7 +7,7 @@ of at most exp(-n KL(x, 1/k)), by Chernoff's bound. A few large flows can theref
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from railwright.common.text import counted, listed
 from railwright.diagnose.evidence import PathView
@@ -20,41 +20,54 @@ from railwright.topology.claims import Claim
 _SPRAYED = 10_000
 """The number of flows to assume under per-packet spraying."""
 
+_Choices = dict[PortId, Sequence[PortId]]
+"""What one hash chooses between: next hops or a port channel's members, each by its first port."""
+
 
 def check_balance(view: PathView) -> Iterator[Finding | Note]:
-    groups, largest, collided = [*_equal_uplinks(view)], _largest_flows(view), []
-    tests = 2 * sum(map(len, groups))
-    for ports in groups:
-        rates = {port: view.sent_gbps(port) for port in ports}
-        total, switch = sum(rates.values()), ports[0].switch
-        if total < IDLE * sum(map(view.gbps, ports)) or not largest[switch]:
+    groups, largest = [*_equal_choices(view)], _largest_flows(view)
+    tests, collided = 2 * sum(map(len, groups)), list[PortId]()
+    for choices in groups:
+        rates = {port: sum(map(view.sent_gbps, ports)) for port, ports in choices.items()}
+        first, total = next(iter(choices)), sum(rates.values())
+        capacity = sum(view.gbps(port) for ports in choices.values() for port in ports)
+        if total < IDLE * capacity or not largest[first.switch]:
             continue
-        is_sprayed = balancing_of(view.configs[switch], ports[0].name) == "Packet"
-        flows = _SPRAYED if is_sprayed else total / largest[switch]
-        even = total / len(ports)
-        skewed = [port for port in ports if abs(rates[port] - even) >= SKEW * even]
+        is_sprayed = balancing_of(view.configs[first.switch], first.name) == "Packet"
+        is_sprayed &= not _is_one_channel(view, choices)
+        flows = _SPRAYED if is_sprayed else total / largest[first.switch]
+        even = total / len(rates)
+        skewed = [port for port in rates if abs(rates[port] - even) >= SKEW * even]
         surprises = {p: flows * _divergence(rates[p] / total, even / total) for p in skewed}
         if surprises and max(surprises.values()) > math.log(tests / CHANCE):
             # With two links, both are equally unlikely, so report the busier.
             worst = max(skewed, key=lambda port: (round(surprises[port], 6), rates[port]))
-            yield _uneven(view, worst, rates, flows)
+            yield _uneven(view, worst, choices, rates, flows)
         else:
             collided += [port for port in skewed if rates[port] > even]
     if collided:
         yield Note(
-            f"Flows collide on {listed(collided)}, as hashing so few of them may. "
+            f"Flows collide on {listed(dict.fromkeys(collided))}, as hashing so few of them may. "
             "More nic.queuePairs in the profile would spread them."
         )
 
 
-def _equal_uplinks(view: PathView) -> Iterator[list[PortId]]:
+def _equal_choices(view: PathView) -> Iterator[_Choices]:
+    """A port channel is one next hop whatever its width, and then hashes over its members."""
     job = view.job
     for uplinks in job.uplinks.values():
-        alike = defaultdict(list)
-        for port in filter(view.is_counted, uplinks):
-            if not job.is_drained(far := job.links[port].switch):
-                alike[job.tier(far), view.gbps(port)].append(port)
-        yield from (ports for ports in alike.values() if len(ports) > 1)
+        alike: dict[tuple[int, int], _Choices] = defaultdict(dict)
+        for port in uplinks:
+            members, far = job.members(port), job.links[port].switch
+            if all(map(view.is_counted, members)) and not job.is_drained(far):
+                alike[job.tier(far), view.gbps(port)][members[0]] = members
+        for hops in alike.values():
+            channels: list[_Choices] = [{p: (p,) for p in members} for members in hops.values()]
+            yield from (choices for choices in (hops, *channels) if len(choices) > 1)
+
+
+def _is_one_channel(view: PathView, choices: _Choices) -> bool:
+    return len({view.topology.ports[port].link for port in choices}) == 1
 
 
 def _largest_flows(view: PathView) -> dict[str, float]:
@@ -69,7 +82,7 @@ def _largest_flows(view: PathView) -> dict[str, float]:
             is_below = job.tier(far.switch) < job.tier(port.switch)
             return min(gbps, largest.get(far.switch, gbps)) if is_below else 0.0
         users = [*job.neighbours.get(port, ()), *[job.key] * (port in job.claim.ports)]
-        return gbps / min((flows[key] for key in users), default=1)
+        return min(gbps, view.nic_gbps(port) / min((flows[key] for key in users), default=1))
 
     for switch in sorted(view.activities, key=job.tier):
         asics = view.topology.redundancy.mates(switch)
@@ -93,16 +106,25 @@ def _divergence(seen: float, fair: float) -> float:
     return sum(p * math.log(p / q) for p, q in sides if p > 0)
 
 
-def _uneven(view: PathView, port: PortId, rates: dict[PortId, float], flows: float) -> Finding:
-    even = sum(rates.values()) / len(rates)
+def _uneven(
+    view: PathView, port: PortId, choices: _Choices, rates: dict[PortId, float], flows: float
+) -> Finding:
+    even, channel = sum(rates.values()) / len(rates), view.topology.ports[port].port_channel
     spread = "spraying" if flows == _SPRAYED else f"hashing {counted(int(flows), 'flow')} or more"
-    evidence = (
-        f"it carries {rates[port]:,.0f} Gb/s, where an even share of {len(rates)} uplinks is "
-        f"{even:,.0f}; {spread} does not explain that"
-    )
+    it, among = channel or "it", "uplinks"
     remedy = (
         "check that the hash takes in the UDP source port and differs between tiers "
         "(`show switch-hash global`), and that routes have every uplink as a next hop"
     )
+    if _is_one_channel(view, choices):
+        it, among = "it", f"members of {channel}"
+        remedy = (
+            "check that the LAG hash takes in the UDP source port and differs from the ECMP hash "
+            "(`show switch-hash global`), and that `show interfaces portchannel` selects them all"
+        )
+    evidence = (
+        f"{it} carries {rates[port]:,.0f} Gb/s, where an even share of {len(rates)} {among} is "
+        f"{even:,.0f}; {spread} does not explain that"
+    )
     figures = {"sentGbps": rates[port], "evenGbps": even, "uplinks": len(rates)}
-    return Finding(Cause.UNEVEN_UPLINKS, port, evidence, remedy, figures)
+    return Finding(Cause.UNEVEN_UPLINKS, port, evidence, remedy, figures, (*choices[port][1:],))

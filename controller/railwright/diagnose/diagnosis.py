@@ -18,9 +18,11 @@ from railwright.diagnose.neighbours import check_neighbours
 from railwright.diagnose.pauses import PauseTrace, check_pauses
 from railwright.diagnose.stragglers import check_stragglers
 from railwright.diagnose.tuning import check_tuning
+from railwright.diagnose.vrfs import check_vrfs
 
 _CHECKS: tuple[Callable[[PathView], Iterator[Finding | Note]], ...] = (
     check_gate,
+    check_vrfs,
     check_isolation,
     check_links,
     check_pauses,
@@ -44,12 +46,14 @@ class _Scope(Enum):
 # A neighbour takes whatever a slowed job leaves of a shared link.
 _SLOWED = {Cause.NOISY_NEIGHBOUR: _Scope.FABRIC, Cause.LAGGING_NIC: _Scope.SWITCH}
 _UNEQUAL = _SLOWED | dict.fromkeys((Cause.UNEVEN_UPLINKS, Cause.LAGGING_NIC), _Scope.FABRIC)
+_SHUT_OUT = _UNEQUAL | {Cause.ISOLATION_DROPS: _Scope.FABRIC}
 _STOPPED = _UNEQUAL | {Cause.WATCHDOG_DROPS: _Scope.PORT}
 # Other switches also route around a lost link, so its effects can appear anywhere.
 _REROUTED = _UNEQUAL | {Cause.CONGESTION: _Scope.FABRIC}
 _UNPROTECTED = _SLOWED | dict.fromkeys((Cause.HEADROOM_DROPS, Cause.QUEUE_DROPS), _Scope.SWITCH)
 _EXPLAINS = {
-    Cause.HELD_AT_GATE: _UNEQUAL | {Cause.ISOLATION_DROPS: _Scope.FABRIC},
+    Cause.HELD_AT_GATE: _SHUT_OUT | {Cause.WRONG_VRF: _Scope.FABRIC},
+    Cause.WRONG_VRF: _SHUT_OUT,
     Cause.ISOLATION_DROPS: _UNEQUAL,
     Cause.HOST_LINK_DOWN: _UNEQUAL,
     Cause.PAUSE_STORM: _STOPPED,

@@ -1,15 +1,15 @@
 """The input to a diagnosis: one job, and what was read from the switches on its path."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from railwright.api.fabric import TrafficClass
 from railwright.api.intent import FabricIntent
 from railwright.common.grouping import group_by, multimap
 from railwright.common.text import listed
 from railwright.configdb.config import Config, whole
-from railwright.configdb.facts import Health
+from railwright.configdb.facts import Health, Interfaces
 from railwright.counters.activity import Activity, PortActivity, QueueActivity
 from railwright.diagnose.footprint import footprint
 from railwright.topology.cabling import PortId, in_order
@@ -17,6 +17,7 @@ from railwright.topology.claims import Claim
 from railwright.topology.qos import PortQos
 from railwright.topology.redundancy import TIERS
 from railwright.topology.topology import Topology
+from railwright.verify.model.acl import AclTable, acl_tables
 from railwright.verify.model.treatment import qos_by_port
 
 _IDLE_PORT, _IDLE_QUEUE = PortActivity(), QueueActivity()
@@ -32,6 +33,8 @@ class Reading:
     activity: Activity | None = None
     blank: frozenset[str] = frozenset()
     """The FLEX_COUNTER_TABLE groups that gave no counters, as when the ASIC lacks them."""
+    interfaces: Interfaces | None = None
+    """Read only from a leaf of the job that has VRFs."""
 
 
 @dataclass
@@ -94,6 +97,11 @@ class DiagnosedJob:
     def ports_of(self, switch: str) -> list[PortId]:
         return [PortId(switch, port.name) for port in self.topology.switches[switch].spec.ports]
 
+    def members(self, port: PortId) -> Sequence[PortId]:
+        """Returns the ports of its port channel, or else the port alone."""
+        channel = self.topology.ports[port].port_channel
+        return self.topology.ports_on[port.switch].port_channels[channel] if channel else (port,)
+
     def tier(self, switch: str) -> int:
         return TIERS.index(self.topology.switches[switch].spec.role)
 
@@ -124,6 +132,12 @@ class PathView:
         self.configs = {name: reading.config for name, reading in self.readings.items()}
         self.activities = {n: r.activity for n, r in self.readings.items() if r.activity}
         self._qos = {name: qos_by_port(config) for name, config in self.configs.items()}
+        self.tables = cache(self._tables)
+        """Returns a switch's ACL tables, or none if it was not read."""
+
+    def _tables(self, switch: str) -> list[AclTable]:
+        reading = self.readings.get(switch)
+        return acl_tables(reading.config, reading.acl_status) if reading else []
 
     def qos(self, port: PortId) -> PortQos:
         ports = self._qos[port.switch]
@@ -149,6 +163,10 @@ class PathView:
 
     def received_gbps(self, port: PortId) -> float:
         return self.rate(port, self.counters(port).received_bytes) * 8e-9
+
+    def nic_gbps(self, port: PortId) -> float:
+        """Returns what a host sends on the port, or on all the members of its port channel."""
+        return sum(map(self.received_gbps, self.job.members(port)))
 
     def load(self, port: PortId) -> float:
         """Returns what the port sends, as a share of its line rate."""

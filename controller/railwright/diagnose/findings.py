@@ -11,6 +11,7 @@ class Cause(StrEnum):
     """Stable names, in report order: causes that stop a job, then causes that slow it."""
 
     HELD_AT_GATE = "HeldAtGate"
+    WRONG_VRF = "WrongVrf"
     ISOLATION_DROPS = "IsolationDrops"
     HOST_LINK_DOWN = "HostLinkDown"
     PAUSE_STORM = "PauseStorm"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from railwright.common.text import listed
 from railwright.diagnose.evidence import PathView
 from railwright.diagnose.rules_of_thumb import IDLE
+from railwright.diagnose.vrfs import carriers, vrf_of_job
 from railwright.topology.addresses import host_part
 from railwright.topology.cabling import PortId
 
@@ -62,21 +63,31 @@ def _missing_state(view: PathView) -> Iterator[str]:
         yield f"No link or BGP state from {listed(silent)}; allow reads of APPL_DB and STATE_DB."
     reporting = read.keys() - silent
     uplinks = (port for ports in job.uplinks.values() for port in ports if port.switch in reporting)
-    unseen = (p for p in uplinks if not (_shows_bgp(view, p) or _shows_bgp(view, job.links[p])))
-    if unknown := [port for port in unseen if view.load(port) < IDLE]:
+    vrf = vrf_of_job(view)
+    in_vrf = carriers(view, vrf)  # Sessions are read only in the default VRF.
+    unseen = (p for p in uplinks if p in in_vrf or not _shows_bgp(view, p, job.links[p]))
+    if unknown := [port for port in unseen if max(map(view.load, job.members(port))) < IDLE]:
         yield f"Neither traffic nor the switches show a BGP session on {listed(unknown)}."
+    facts = {leaf: read[leaf].interfaces for leaf in job.leaves if vrf and leaf in read}
+    if hidden := [leaf for leaf, found in facts.items() if not found or found.routers is None]:
+        remedy = "allow reads of STATE_DB, COUNTERS_DB and ASIC_DB"
+        yield f"The ASIC of {listed(hidden)} does not show which VRF each port is in; {remedy}."
     if not job.traffic:
         yield "The Fabric has no class for the job, so pauses, drops and marks were not checked."
 
 
-def _shows_bgp(view: PathView, port: PortId) -> bool:
+def _shows_bgp(view: PathView, *ends: PortId) -> bool:
+    return any(_is_reported(view, port) for port in ends)
+
+
+def _is_reported(view: PathView, port: PortId) -> bool:
     """Whether its switch shows the state of BGP on that link."""
     reading = view.readings.get(port.switch)
     if not (reading and reading.health):
         return False
     far = view.topology.far_end(port)
     addresses = view.topology.ports[far].addresses if far else ()
-    peers = {port.name, *(host_part(address).lower() for address in addresses)}
+    peers = {view.topology.ports[port].routed_by, *(host_part(a).lower() for a in addresses)}
     is_listed = bool(reading.health.sessions) or "BGP_NEIGHBOR" in reading.config
     return is_listed and peers.isdisjoint(reading.health.unseen)
 

@@ -10,9 +10,9 @@ from railwright.api.fabric import TrafficClass
 from railwright.api.profile import Ecn, LoadBalancing
 from railwright.configdb.config import Config, whole
 from railwright.diagnose.evidence import DiagnosedJob, PathView
+from railwright.diagnose.vrfs import misplaced
 from railwright.topology.cabling import PortId
 from railwright.topology.qos import PortQos
-from railwright.verify.model.acl import acl_tables
 
 HOST_PORTS = "Host ports"
 _ASSIGN_MODES: dict[str, LoadBalancing] = {
@@ -64,7 +64,7 @@ class InForce(NamedTuple):
     balancing: LoadBalancing | None
     """Set only for uplinks, where there is a choice of path."""
     isolation: str | None
-    """Only on host ports: `Enforced`, `NoPermit` or `Open`."""
+    """Only on host ports: `Enforced`, `NoPermit`, `WrongVrf` or `Open`."""
 
 
 class HopTraffic(NamedTuple):
@@ -163,17 +163,17 @@ def _place(job: DiagnosedJob, port: PortId) -> tuple[tuple[int, ...], str, bool]
 
 
 def _isolation(view: PathView) -> Iterator[tuple[PortId, str]]:
-    for leaf, ports in view.job.leaves.items():
-        if reading := view.readings.get(leaf):
-            tables = acl_tables(reading.config, reading.acl_status)
-            ours = [table for table in tables if table.name.startswith("RW_")]
-            for port in ports:
-                rules = [r for t in ours if port.name in t.ports for r in t.rules if r.certain]
-                if not any(rule.drops for rule in rules):
-                    yield port, "Open"
-                else:
-                    has_permit = any(port.name in (rule.ports or ()) for rule in rules)
-                    yield port, "Enforced" if has_permit else "NoPermit"
+    in_wrong_vrf = misplaced(view)
+    for port in (port for port in view.job.hosts if port.switch in view.readings):
+        ours = (table for table in view.tables(port.switch) if table.name.startswith("RW_"))
+        rules = [r for table in ours if port.name in table.ports for r in table.rules if r.certain]
+        if port in in_wrong_vrf:  # Whatever its rules are, since its permit may rely on the VRF.
+            yield port, "WrongVrf"
+        elif not any(rule.drops for rule in rules):
+            yield port, "Open"
+        else:
+            has_permit = any(port.name in (rule.ports or ()) for rule in rules)
+            yield port, "Enforced" if has_permit else "NoPermit"
 
 
 def _traffic(view: PathView, ports: list[PortId]) -> HopTraffic | None:

@@ -11,7 +11,7 @@ from railwright.topology.addresses import AddressSet
 from railwright.topology.cabling import PortId
 from railwright.topology.topology import Group
 from railwright.verify.isolation.placement import Placement
-from railwright.verify.model.acl import AclRule, AclTable, acl_tables
+from railwright.verify.model.acl import AclRule, AclTable
 from railwright.verify.model.filtering import drops_of
 from railwright.verify.model.packets import IP, sent_from, sent_to
 from railwright.verify.model.traffic import ROCE
@@ -37,9 +37,9 @@ def check_isolation(view: PathView) -> Iterator[Finding]:
         return AddressSet.of(span for port in ports for span in placement.reached_at(port))
 
     for leaf, ports in job.leaves.items():
-        if not (reading := view.readings.get(leaf)):
+        if leaf not in view.readings:
             continue
-        tables = [t for t in acl_tables(reading.config, reading.acl_status) if t.is_ingress]
+        tables = [table for table in view.tables(leaf) if table.is_ingress]
         cuts = {}
         for port in ports:
             own = AddressSet.of(placement.reached_at(port))

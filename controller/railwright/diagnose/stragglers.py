@@ -41,7 +41,8 @@ def _slow_links(view: PathView, ports: list[PortId]) -> Iterator[tuple[PortId, F
 
 
 def _lagging(view: PathView, ports: list[PortId]) -> Iterator[tuple[PortId, Finding]]:
-    rates = {port: view.received_gbps(port) for port in ports if view.is_counted(port)}
+    nics = (port for port in ports if port == view.job.members(port)[0])
+    rates = {port: view.nic_gbps(port) for port in nics if view.is_counted(port)}
     usual = median(rates.values()) if rates else 0.0
     slow = [p for p in rates if rates[p] < LAGGING * usual and usual >= IDLE * view.gbps(p)]
     if len(slow) > FEW * len(rates):

@@ -18,7 +18,7 @@ from railwright.diagnose.evidence import DiagnosedJob, Evidence, Reading
 from railwright.executor.connections import Connections
 from railwright.executor.fan_out import map_bounded
 from railwright.sonic.counters import take_sample
-from railwright.sonic.readings import read_health
+from railwright.sonic.readings import read_health, read_interfaces
 from railwright.sonic.switch import SwitchClient, SwitchError
 from railwright.topology.identity import check_identity
 from railwright.topology.inputs import Inputs
@@ -86,7 +86,11 @@ class EvidenceReader:
                 with suppress(SwitchError):
                     neighbours = neighbours_of(self._job.topology, switch)
                     health = await read_health(client, config, neighbours)
-                    self._evidence.readings[switch] = replace(reading, health=health)
+                    self._evidence.readings[switch] = reading = replace(reading, health=health)
+                if switch in self._job.leaves and "VRF" in config:
+                    with suppress(SwitchError):
+                        interfaces = await read_interfaces(client, routers=True)
+                        self._evidence.readings[switch] = replace(reading, interfaces=interfaces)
         except UserError as error:
             self._evidence.failures[switch] = str(error)
         step()

@@ -17,7 +17,12 @@ from railwright.topology.cabling import PortId
 
 _MOST_ALIKE = 5
 """Limits the findings per cause, and the gaps, in text output. JSON has them all."""
-_ISOLATION = {"Enforced": "isolated", "NoPermit": "no permit", "Open": "not isolated"}
+_ISOLATION = {
+    "Enforced": "isolated",
+    "NoPermit": "no permit",
+    "WrongVrf": "in the wrong VRF",
+    "Open": "not isolated",
+}
 
 
 def show(job: DiagnosedJob, evidence: Evidence, diagnosis: Diagnosis, seconds: int) -> None:

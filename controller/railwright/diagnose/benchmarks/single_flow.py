@@ -34,6 +34,9 @@ def compare(run: PerftestRun, job: BenchmarkedJob) -> Comparison:
     large = [row for row in run.rows if row.size_bytes >= _LARGE_BYTES]
     best, line_rate = max(large, key=lambda row: row.best), ways * min(speeds) * PAYLOAD_SHARE / 8
     figures = Figures(best.size_bytes, best.best, line_rate, line_rate, line_rate, line_rate)
+    if figures.verdict == "Faster" and any(topology.ports[port].port_channel for port in ports):
+        reason = "It is faster than one member of a port channel, so it was not a single flow."
+        return not_comparable(reason, "Run it with -q 1.")
     if figures.verdict == "Faster":
         reason = f"It is faster than a {min(speeds)}G port can be, so it did not run over one."
         return not_comparable(reason, _RERUN)

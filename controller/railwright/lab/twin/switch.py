@@ -197,7 +197,8 @@ class TwinSwitch:
     def forwarding_state(self) -> object:
         """Returns a value that changes whenever the switch might forward a packet differently."""
         rules = [counter.id for counter in self._acls.counters().values()]
-        return self.boots, self.config, rules, {*self.dead_links}, {*self.dead_sessions}
+        routed = {*self.asic.interfaces.items()}
+        return self.boots, self.config, rules, routed, {*self.dead_links}, {*self.dead_sessions}
 
     def carry(self, rates: Rates, until: float) -> None:
         """Counts traffic at these rates until the switch's clock reads `until`."""

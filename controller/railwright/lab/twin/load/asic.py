@@ -23,10 +23,13 @@ class Asic:
 
     def __init__(self, switch: TwinSwitch) -> None:
         self.config = switch.programmed()
-        self.live = links.live_ports(self.config, switch.dead_links)
-        self.sessions = links.neighbour_table(self.config, self.live, switch.dead_sessions)
+        live = links.live_ports(self.config, switch.dead_links)
+        self.live = links.forwarding_ports(self.config, live)
+        self.sessions = links.session_states(self.config, live, switch.dead_sessions)
+        """By VRF and peer."""
         own_as = text(lookup(self.config, "BGP_GLOBALS", "default"), "local_asn")
         self.asn = own_as or metadata(self.config, "bgp_asn")
+        self._vrfs = {name: interface.vrf for name, interface in switch.asic.interfaces.items()}
         # Cached, because they are called for every queue pair that crosses the switch.
         self.speed, self.headroom = cache(self._speed), cache(self._headroom)
         self._mapped, self._bindings = cache(self._look_up), cache(self._by_index)
@@ -35,17 +38,39 @@ class Asic:
         """Returns the port's speed in bytes a second."""
         return integer(lookup(self.config, "PORT", port), "speed", 100_000) * 1e6 / 8
 
-    def addresses(self, port: str) -> list[str]:
-        """Returns the port's addresses in CIDR form. A member has its port channel's or VLAN's."""
-        return self._addresses.get(self.interface(port), [])
+    def addresses(self, interface: str) -> list[str]:
+        """Returns an interface's addresses in CIDR form."""
+        return self._addresses.get(interface, [])
 
     def interface(self, port: str) -> str:
-        channel = self._parents.get(port, port)
-        return self._parents.get(channel, channel)
+        """Returns the port's interface: a sub-interface only if nothing else is routed."""
+        link = self.link(port)
+        name = self._parents.get(link, link)
+        return name if name in self._vrfs else min(self._sub_interfaces.get(link, [name]))
+
+    def link(self, port: str) -> str:
+        """Returns the port's port channel, or else the port."""
+        parent = self._parents.get(port, "")
+        return parent if parent.startswith("PortChannel") else port
+
+    def members(self, port: str) -> list[str]:
+        """Returns the ports of its port channel, or else the port alone."""
+        return self._members.get(self.link(port), [port])
+
+    def vrf(self, port: str) -> str:
+        """Returns the VRF that the ASIC has the port's interface in, or "" for the default one."""
+        return self._vrfs.get(self.interface(port), "")
+
+    def interfaces_by_vrf(self, port: str) -> dict[str, str]:
+        """Returns the port's own interface, and its working sub-interfaces in other VRFs."""
+        names = self._sub_interfaces.get(self.link(port), ())
+        entries = ((name, lookup(self.config, "VLAN_SUB_INTERFACE", name)) for name in names)
+        found = {self._vrfs[name]: name for name, e in entries if text(e, "admin_status") != "down"}
+        return found | {self.vrf(port): self.interface(port)}
 
     def host_addresses(self, port: str) -> list[str]:
         """Returns the first address, other than the port's own, in each of its subnets."""
-        hosts = filter(None, map(links.host_address, self.addresses(port)))
+        hosts = filter(None, map(links.host_address, self.addresses(self.interface(port))))
         return [host.partition("/")[0] for host in hosts]
 
     def traffic_class(self, port: str, dscp: int) -> int:
@@ -104,6 +129,11 @@ class Asic:
         entry = lookup(self.config, "SWITCH_HASH", "GLOBAL") or {}
         return items(entry.get("ecmp_hash_ipv4_rdma") or entry.get("ecmp_hash") or _FIVE_TUPLE)
 
+    @cached_property
+    def member_hash_fields(self) -> list[str]:
+        entry = lookup(self.config, "SWITCH_HASH", "GLOBAL") or {}
+        return items(entry.get("lag_hash") or _FIVE_TUPLE)
+
     def _look_up(self, port: str, field: str, table: str, value: int, default: int) -> int:
         bound = (text(lookup(self.config, "PORT_QOS_MAP", key), field) for key in (port, "global"))
         mapping = lookup(self.config, table, next(filter(None, bound), ""))
@@ -127,6 +157,20 @@ class Asic:
     def _parents(self) -> dict[str, str]:
         keys = (k for t in ("PORTCHANNEL_MEMBER", "VLAN_MEMBER") for k in self.config.get(t, ()))
         return {member: parent for parent, _, member in (key.partition("|") for key in keys)}
+
+    @cached_property
+    def _members(self) -> dict[str, list[str]]:
+        members = defaultdict(list)
+        for member, parent in self._parents.items():
+            members[parent].append(member)
+        return members
+
+    @cached_property
+    def _sub_interfaces(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for name in (name for name in self._vrfs if "." in name):
+            names[links.parent_of(name)].append(name)
+        return names
 
     @cached_property
     def _addresses(self) -> dict[str, list[str]]:

@@ -46,8 +46,11 @@ class Demand:
         for source, destinations in peers.items():
             rate = job.gbps * GBPS if job.gbps else _DEFAULT_LOAD * self.network.speed(source)
             wrong = self.network.fault(WrongDscp, source)
+            # A host moves the queue pairs of a port channel's dead member to a working one.
+            working = self.network.live_members(source)
+            sender = source if source in working or not working else working[0]
             for destination in destinations:
-                pair = Pair(source, destination, wrong.dscp if wrong else job.dscp, job.queue_pairs)
+                pair = Pair(sender, destination, wrong.dscp if wrong else job.dscp, job.queue_pairs)
                 for route in self.router.routes(pair):
                     route_rate = rate * route.share / len(destinations)
                     self._add_stream(Stream(job.name, pair, route, route_rate))

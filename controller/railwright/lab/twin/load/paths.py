@@ -87,10 +87,10 @@ class Router:
         group = PortBuffer(switch, port, asic.group(port, traffic_class))
         rules, is_dropped = self._filter(entry, address, pair.dscp)
         if is_last := network.cabling.router(switch) == network.cabling.router(pair.destination[0]):
-            exits = [pair.destination] * network.is_live(pair.destination)
+            exits = network.live_members(pair.destination)
         else:
-            exits = network.next_hops(switch, pair.destination[0])
-        if is_dropped or not exits:
+            exits = network.next_hops(switch, pair.destination[0], network.vrf(pair.source))
+        if is_dropped or not exits or network.vrf(pair.source) != network.vrf(pair.destination):
             yield Route((*behind, Hop(group, rules, None)), share)
             return
         chosen = self._spread(pair, branch, exits)
@@ -113,26 +113,35 @@ class Router:
         return rules, any(is_deny_rule(config["ACL_RULE"][key]) for key in rules)
 
     def _spread(self, pair: Pair, branch: _Branch, exits: list[End]) -> dict[End, list[int]]:
-        """Returns the queue pairs that leave by each port."""
+        """Returns the queue pairs that leave by each port.
+
+        A port channel is one next hop, and a second hash picks one of its members.
+        """
         entry, flows, share, behind = branch
+        if len(exits) == 1:
+            return {exits[0]: flows}
         switch, network = entry[0], self._network
         asic = network.asics[switch]
-        sprays = all(network.asics[name].sprays(port) for name, port in exits)
-        if len(exits) == 1 or (sprays and share > _FINEST_SPRAY):
-            return dict.fromkeys(exits, flows)
-        skews = (network.fault(SkewedHash, out) for out in exits)
-        skew = next(filter(None, skews), None)
-        others = [out for out in exits if not skew or out != skew.port]
-        chosen = defaultdict(list)
         source, destination = " ".join(pair.source), " ".join(pair.destination)
-        fields = {"IN_PORT": entry[1], "SRC_IP": source, "DST_IP": destination}
-        for flow in flows:
+
+        def hashed(flow: int, names: list[str], *salt: object) -> float:
+            fields = {"IN_PORT": entry[1], "SRC_IP": source, "DST_IP": destination}
             fields |= dict.fromkeys(("L4_SRC_PORT", "RDMA_BTH_DEST_QP"), str(flow))
-            hashed = [fields.get(name, "") for name in asic.hash_fields]
-            value = network.chance(switch, *hashed, *(behind if sprays else ()))
+            return network.chance(switch, *(fields.get(name, "") for name in names), *salt)
+
+        sprays = all(network.asics[name].sprays(port) for name, port in exits)
+        is_even = sprays and share > _FINEST_SPRAY
+        skews = (network.fault(SkewedHash, out) for out in exits if not is_even)
+        skew = next(filter(None, skews), None)
+        hops = network.bundled(out for out in exits if not skew or out != skew.port)
+        chosen = defaultdict(list)
+        for flow in flows:
+            value = 0.0 if is_even else hashed(flow, asic.hash_fields, *(behind if sprays else ()))
             if skew and value < skew.share:
                 chosen[skew.port].append(flow)
                 continue
             value = (value - skew.share) / (1 - skew.share) if skew else value
-            chosen[others[int(value * len(others))]].append(flow)
+            for members in hops if is_even else [hops[int(value * len(hops))]]:
+                second = hashed(flow, asic.member_hash_fields, "member") if members[1:] else 0
+                chosen[members[int(second * len(members))]].append(flow)
         return chosen

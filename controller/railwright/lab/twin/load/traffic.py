@@ -9,7 +9,7 @@ from railwright.lab.twin.load.asic import Asic
 from railwright.lab.twin.load.counter_rates import CounterRates
 from railwright.lab.twin.load.demand import Demand
 from railwright.lab.twin.load.fluid import FluidModel
-from railwright.lab.twin.load.network import Cabling, Network, peers_over
+from railwright.lab.twin.load.network import Cabling, Network, sessions_over
 from railwright.lab.twin.load.paths import PortBuffer
 from railwright.lab.twin.load.scenario import HOST_FAULTS, Cable, LinkDown, Scenario, SessionDown
 from railwright.lab.twin.meters import Rates, is_polled
@@ -128,7 +128,8 @@ class TrafficSimulator:
             if isinstance(fault, SessionDown):
                 far, far_port = self.cabling.far[end]
                 dead = switch.dead_sessions
-                names = peers_over(Asic(switch), end[1], Asic(self.switches[far]), far_port)
+                peers = sessions_over(Asic(switch), end[1], Asic(self.switches[far]), far_port)
+                names = [peer for own in peers.values() for peer in own]
             self._broken += [(dead, name) for name in names if name not in dead]
             dead.update(names)
 
