@@ -12,6 +12,7 @@ from railwright.manifests.parse import ref_of
 from railwright.planner.render import render
 from railwright.topology.claims import Claim
 from railwright.topology.inputs import checked
+from railwright.topology.sharing import hosts_beside
 
 HWSKU = "Arista-7060X6-64PE-B-O128"
 MANAGED = {"mode": "Enforce", "qos": "Managed", "underlay": "Managed", "tuning": "Always"}
@@ -208,7 +209,8 @@ def host_rules(config):
 
 def claim(topology, owner, nodes, profile=None, since=""):
     ports = frozenset(port for node in nodes for port in topology.nodes[f"n{node}"])
-    return Claim(owner, ports, profile, since)
+    unnamed = hosts_beside(topology, ports)
+    return Claim(owner, ports | unnamed, profile, since, unnamed=unnamed)
 
 
 def write(path, documents):

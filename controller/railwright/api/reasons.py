@@ -43,6 +43,7 @@ class Reason(StrEnum):
     SAME_ASN = "SameAsn"
     SAME_ENDPOINT = "SameEndpoint"
     SAME_SWITCH = "SameSwitch"
+    SHARED_INTERFACE = "SharedInterface"
     SWITCH_INVALID = "SwitchInvalid"
     SWITCH_IN_SERVICE = "SwitchInService"
     TOO_MANY_VRFS = "TooManyVrfs"

@@ -43,7 +43,8 @@ def declared_addressing(topology: Topology, owner: str, port: PortId) -> Address
     subnets, prefixes = topology.hosts[port].subnets, topology.prefixes.get(owner)
     if vrf := topology.vrf_of(owner):
         return in_vrf(topology, port, vrf, prefixes or ())
-    if not prefixes or owner in topology.overlapping_owners:
+    is_routed_port = topology.ports[port].routed_by == port.name
+    if not (prefixes and is_routed_port) or owner in topology.overlapping_owners:
         return Addressing(subnets)
     prefixed, own = {p.version for p in prefixes}, {s.version for s in subnets}
     if prefixed == own:

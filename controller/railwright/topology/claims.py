@@ -29,6 +29,8 @@ class Claim:
     """Set on a static claim. An `Idle` one gives up each port to any other claim."""
     keeps_addresses: bool = False
     """Set if its Tenant is missing or has an invalid prefix, so that no port is renumbered."""
+    unnamed: frozenset[PortId] = frozenset()
+    """Those of its ports that it has only because they share an interface with the others."""
 
     @cached_property
     def leaves(self) -> frozenset[str]:

@@ -17,7 +17,7 @@ from railwright.api.reasons import Reason
 from railwright.api.switch import Switch, SwitchSpec
 from railwright.api.tenant import Tenant
 from railwright.common.text import listed, suggest
-from railwright.topology import platforms, profiles, renaming
+from railwright.topology import platforms, profiles, renaming, sharing
 from railwright.topology.cabling import Cabling, PortId
 from railwright.topology.chassis_checks import ChassisCheck, stalled_mates
 from railwright.topology.checks import CablingCheck, ecn_errors
@@ -263,6 +263,9 @@ class Inventory:
         unplaced = tenant and self._why_no_new_port(tenant, topology)
         if unplaced and not (intent.is_ready and ports <= held):
             report((), *unplaced)
+        no_prefix = tenant and sharing.why_no_prefix(topology, owner_for(tenant.name), ports)
+        if no_prefix and standing != "Idle" and not (intent.is_ready and ports <= held):
+            report(("spec", "members"), *no_prefix, Reason.INVALID_INTERFACE)
         is_new = not (standing or held or intent.status.ports)
         if tenant and is_new and takes_no_new_job(tenant):
             report((), *_why_closed(tenant))
@@ -273,7 +276,9 @@ class Inventory:
             owner = owner_name(tenant, intent)
         if owner := owner or (NO_OWNER if is_ownerless or held else None):
             since = "" if standing else intent.metadata.creation_timestamp
-            result.claim = Claim(owner, frozenset(ports), profile, since, standing, is_stalled)
+            unnamed = sharing.hosts_beside(topology, ports)
+            whole = unnamed.union(ports)
+            result.claim = Claim(owner, whole, profile, since, standing, is_stalled, unnamed)
         return result
 
     def _why_no_new_port(
@@ -350,6 +355,8 @@ class Inventory:
                     claim = replace(claim, ports=claim.ports.difference(lost))
                 if claim.owner != NO_OWNER and (claim.ports or not (settle and intent.is_derived)):
                     claims[intent.spec.fabric][intent.ref.key] = claim
+        claimed = [(intent, result.claim) for intent, result in resolved if result.claim]
+        errors += sharing.partial_claim_errors(self.topologies, claimed)
         return claims, errors
 
     def _winners(self, resolved: list[tuple[FabricIntent, Resolution]]) -> _Claimants:

@@ -62,14 +62,13 @@ class MemberConditions:
                 return False
             return pod.life == "Ended" or (self.fabric in pod.held_by and not pod.may_have_run)
 
-        return frozenset(
-            port
-            for member in (intent.spec.members if intent.is_derived or intent.awaits_prolog else ())
-            if (member.pods or member.reserved or intent.awaits_prolog)
-            and not member.quarantine
-            and all(map(is_idle, member.pods))
-            for port in self.planner.topology.ports_of(member.node)
-        )
+        topology, idle, others = self.planner.topology, set[PortId](), set[PortId]()
+        for member in intent.spec.members if intent.is_derived or intent.awaits_prolog else ():
+            is_held = member.pods or member.reserved or intent.awaits_prolog
+            is_unstarted = is_held and not member.quarantine and all(map(is_idle, member.pods))
+            (idle if is_unstarted else others).update(topology.ports_of(member.node))
+        # The ports of one interface are in use together.
+        return frozenset(topology.whole_interfaces(idle) - topology.whole_interfaces(others))
 
     def of(
         self, key: str, condition: Condition | None, members: list[Member], *, is_valid: bool

@@ -105,6 +105,16 @@ class PortAllocation:
     def _is_claimed_by(self, owner: str, port: PortId) -> bool:
         return any(self.claims[key].owner == owner for key in self._users(port))
 
+    def unclaimed_by(self, owner: str, ports: Iterable[PortId]) -> list[PortId]:
+        """Returns the other ports of their interfaces that the owner neither has nor has named."""
+        whole = self.topology.whole_interfaces(ports) if self.topology.has_shared_interfaces else ()
+        shared = (port for port in whole if len(self.topology.ports_with(port)) > 1)
+        return [p for p in shared if not (self.holds(owner, p) or self._is_named_by(owner, p))]
+
+    def _is_named_by(self, owner: str, port: PortId) -> bool:
+        claims = map(self.claims.__getitem__, self.claimants.at(port))
+        return any(claim.owner == owner and port not in claim.unnamed for claim in claims)
+
     def is_admitted(self, port: PortId) -> bool:
         return port in self._admitted.owner_of
 

@@ -18,6 +18,7 @@ from railwright.topology.cabling import PortId
 from railwright.topology.changes import Changes
 from railwright.topology.claims import Claim
 from railwright.topology.owners import NO_OWNER
+from railwright.topology.sharing import hosts_beside
 from railwright.topology.topology import Topology
 
 
@@ -153,6 +154,7 @@ class PortAllocator(PortAllocation):
         """
         whole = set(self.numbering.changed_owners())  # The owners whose every leaf may have work.
         ports = ports.union(*map(self.assigned.ports, whole))
+        ports |= hosts_beside(self.topology, ports)
         for port in ports:
             whole.update(self._assign(port))
             if self.needs_records:
@@ -235,6 +237,11 @@ class PortAllocator(PortAllocation):
     def _may_grant(self, owner: str, port: PortId) -> bool:
         if self.holds(owner, port):
             return port not in self._revived
+        ports = self.topology.ports_with(port)  # They are granted together.
+        new = (each for each in ports if not self.holds(owner, each))
+        return not self.unclaimed_by(owner, [port]) and all(self._is_free(owner, p) for p in new)
+
+    def _is_free(self, owner: str, port: PortId) -> bool:
         return (
             not self.unknown
             and not self.is_withheld(owner, port)
@@ -245,9 +252,20 @@ class PortAllocator(PortAllocation):
         )
 
     def _assignee(self, port: PortId) -> str | None:
-        """Whoever has the port keeps it, or else the older claim wins. The idle owner is last."""
+        """Whoever has the port keeps it, or else the older claim wins. The idle owner is last.
 
-        def rank(key: str) -> tuple[bool | str, ...]:
+        The ports of one interface are ranked together, and an owner that has named only some of
+        them takes them from no one.
+        """
+        ports = self.topology.ports_with(port)
+
+        def rank_of_all(key: str) -> tuple[bool | str, ...]:
+            owner = self.claims[key].owner
+            is_new = not any(self.holds(owner, each) for each in ports)
+            is_partial = is_new and bool(self.unclaimed_by(owner, [port]))
+            return is_partial, *min(rank(key, each) for each in ports)
+
+        def rank(key: str, port: PortId) -> tuple[bool | str, ...]:
             claim, is_recorded = self.claims[key], self.references.recorded.has(port, key)
             return (
                 claim.standing == "Idle",
@@ -268,11 +286,11 @@ class PortAllocator(PortAllocation):
             # A dedicated port does freeze them: its host may run work that no intent shows.
             keys = {key for key in keys if self.claims[key].standing != "Idle"}
         if len(keys) > 1:
-            recorded = keys & self.references.recorded[port]
+            recorded = {key for each in ports for key in keys & self.references.recorded[each]}
             unowned = (key for key in recorded if self.references.records[key].owner == NO_OWNER)
             if len({self.claims[key].owner for key in unowned}) > 1:
                 return NO_OWNER  # Pods that shared it with no owner have been given different ones.
-            keys = {min(keys, key=rank)}
+            keys = {min(keys, key=rank_of_all)}
         return next((self.claims[key].owner for key in keys), None)
 
     def _admit(self, ports: set[PortId]) -> set[PortId]:

@@ -26,6 +26,7 @@ from railwright.planner.switches.open_leaves import OpenLeaves
 from railwright.topology.cabling import PortId, in_order
 from railwright.topology.claims import Claim
 from railwright.topology.owners import NO_OWNER, tenant_of
+from railwright.topology.sharing import why_partial
 
 _SEE_THE_LOG = "the operator's log has the details"
 _DENIED = Refused(
@@ -131,6 +132,8 @@ def _port_obstacles(key: str, claim: Claim, allocator: PortAllocator) -> Iterato
     def names(ports: list[PortId]) -> str:
         return listed(map(topology.describe, ports), 2)
 
+    if unclaimed := allocator.unclaimed_by(owner, claim.ports):
+        yield Refused(Reason.SHARED_INTERFACE, "; ".join(why_partial(topology, unclaimed)))
     if ports := among(lambda port: allocator.assigned.owner_of[port] != owner):
         others = {k: allocator.claims[k] for k in allocator.claimants[ports[0]]}
         rivals = sorted(k for k, c in others.items() if c.owner != owner and c.standing != "Idle")
