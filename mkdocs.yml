@@ -60,6 +60,8 @@ nav:
           - how-to/undo-a-rollout.md
           - how-to/approve-a-revocation.md
           - how-to/drain-a-switch.md
+          - how-to/change-a-link.md
+          - how-to/split-a-vlan.md
           - how-to/rename-a-switch.md
           - how-to/add-site-configuration.md
           - how-to/unmanage-switches.md
@@ -109,6 +111,7 @@ nav:
       - reference/limits.md
       - reference/acl-rules.md
       - reference/switch-configuration.md
+      - reference/links.md
       - reference/vrf-lite.md
       - reference/switch-access.md
       - reference/verify.md

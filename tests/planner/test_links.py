@@ -3,11 +3,15 @@
 from dataclasses import replace
 
 import pytest
+from grpc import StatusCode
 
 from railwright.api.errors import InvalidInput
 from railwright.configdb.config import Key, edited
+from railwright.configdb.facts import Health
 from railwright.configdb.interfaces import attached_ports
 from railwright.isolation.backends import BACKEND
+from railwright.lab.twin import SetError
+from railwright.planner.stages import BIND
 from railwright.planner.static.compiled import Goal
 from railwright.planner.switches.paths import Path, paths_of
 from tests.compiler.test_links import FORMS
@@ -26,7 +30,7 @@ from tests.fabrics import (
     uplink_channels,
 )
 from tests.planner.rig import Rig
-from tests.planner.simulation import acl_status
+from tests.planner.simulation import acl_status, interfaces
 
 LEAF = "leaf-0-0"
 DENIED = (None, "10.128.0.0/9")
@@ -222,3 +226,48 @@ def test_a_port_channels_members_share_its_session(form):
     [peer] = (name.partition("|")[2].lower() for name in config["BGP_NEIGHBOR"])
     assert paths_of(config, {"Ethernet0"}) == {"Ethernet256": Path.ROUTED}
     assert paths_of(config, {peer}) == dict.fromkeys(["Ethernet0", "Ethernet256"], Path.LINK)
+
+
+def test_no_port_joins_a_port_channel_while_its_tables_cannot_be_bound():
+    rig = Rig(small(), allow_disruption=True)
+    rig.converge()
+    send = rig._send
+
+    def refusing_to_bind(change):
+        if change.stage == BIND:
+            raise SetError(StatusCode.UNKNOWN, "refused")
+        send(change)
+
+    rig._send = refusing_to_bind
+    rig.update_topology(host_channels(small()))
+    rig.read_all()
+    rig.batches.open(rig.batches.choose())
+    while rig.round():
+        assert "PORTCHANNEL_MEMBER" not in rig.configs[LEAF]
+    assert "Ethernet0" in rig.configs[LEAF]["INTERFACE"]
+
+
+def test_a_port_channel_that_lacp_leaves_down_fails_the_health_check():
+    rig = Rig(uplink_channels(small()))
+    rig.read_all()
+    ports = frozenset({"Ethernet8", "Ethernet264"})
+    rig.planner.views[LEAF].unchecked = Health(ports | {"PortChannel3", "PortChannel9"})
+    assert rig.batches.lost(LEAF, Health(ports)) == ["PortChannel3"]
+
+
+@pytest.mark.parametrize("form", ["channels in VLANs", "tagged channels", "host channels"])
+def test_an_interface_goes_from_one_tenants_vrf_and_prefix_to_anothers(form):
+    documents = FORMS[form](small(isolation={"backend": "Vrf"}))[:-1]
+    for tag, tenant in enumerate(("red", "blue"), 101):
+        own = {"vrf": f"Vrf{tenant}", "vlan": tag, "prefixes": ["10.200.0.0/16"]}
+        spec_of(documents, tenant)["fabrics"] = [{"name": "f", **own}]
+    rig = Rig(documents, operator=True)
+    interface = rig.topology.ports[rig.topology.host_ports(LEAF)[0]].routed_by
+    for tenant in ("red", "blue"):
+        rig.planner.set_claims({"red/a": None})
+        rig.claim(f"{tenant}/a", tenant, [0, 1])
+        rig.converge()
+        assert rig.reason(f"{tenant}/a") == "Isolated"
+        found = interfaces(rig.twins[LEAF])
+        assert found.vrfs[interface] == f"Vrf{tenant}"
+        assert any(name.startswith(f"{interface}|10.200.") for name in found.addresses)

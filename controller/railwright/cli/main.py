@@ -31,6 +31,7 @@ from railwright.cli.quarantine import QUARANTINE
 from railwright.cli.render import RenderCommand
 from railwright.cli.shared.command import Command, Group
 from railwright.cli.slurm import SLURM
+from railwright.cli.split_vlan import SplitVlanCommand
 from railwright.cli.status import StatusCommand
 from railwright.cli.uninstall import UninstallCommand
 from railwright.cli.unmanage import UnmanageCommand
@@ -39,7 +40,7 @@ from railwright.cli.verify import VerifyCommand
 
 COMMANDS: dict[str, list[type[Command] | Group]] = {
     "Try it without hardware": [DemoCommand, LAB],
-    "Describe a fabric": [DesignCommand, IMPORT, EXPORT],
+    "Describe a fabric": [DesignCommand, IMPORT, EXPORT, SplitVlanCommand],
     "Check it": [ValidateCommand, DoctorCommand, VerifyCommand],
     "Configure the switches": [
         BackupCommand,

@@ -68,7 +68,7 @@ class Health:
     """The links and sessions that are up. A change must leave all of them up."""
 
     links: frozenset[str] = frozenset()
-    """Ports that are operationally up."""
+    """Ports and port channels that are operationally up."""
     sessions: frozenset[str] = frozenset()
     """BGP peers that are Established."""
     told: bool = True

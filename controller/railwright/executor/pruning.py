@@ -10,10 +10,11 @@ from itertools import chain
 
 from railwright.api.kinds import Resources
 from railwright.common.text import listed
-from railwright.configdb.config import Entry, Key, lookup
+from railwright.configdb.config import Entry, Key, entries, lookup
+from railwright.configdb.interfaces import ROUTED
 from railwright.isolation.backend import Withdrawn
 from railwright.isolation.backends import BACKEND
-from railwright.isolation.prefixes import INTERFACE, subnet_in
+from railwright.isolation.prefixes import subnet_in
 from railwright.planner.dry_run import DryRun
 from railwright.planner.model import Observed
 from railwright.topology.addresses import AddressSet, Span, subnet
@@ -91,6 +92,6 @@ def _ports(topology: Topology, lost: Withdrawn) -> set[PortId]:
 def _port_subnets(topology: Topology, found: Mapping[str, Observed]) -> AddressSet:
     """Returns every port's declared or configured subnet. A loss there is reported as a port's."""
     declared = (subnet(address) for port in topology.ports.values() for address in port.addresses)
-    names = (name for seen in found.values() for name in seen.config.get(INTERFACE, ()))
+    names = (key.name for seen in found.values() for key, _ in entries(seen.config, *ROUTED))
     configured: Iterator[Span] = filter(None, map(subnet_in, names))
     return AddressSet.of(chain(declared, configured))

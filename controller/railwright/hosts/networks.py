@@ -150,6 +150,10 @@ class _Nics:
     def _why_no_pool(self, version: int) -> tuple[str, str] | None:
         lengths = {}
         for node, own in self._addresses(version).items():
+            port = self.topology.ports[self.ports[node]]
+            if port.routed_by != port.name:
+                place = f"{self.topology.describe(self.ports[node])} is on {port.routed_by}"
+                return f"{place}, but a pod is attached to the NIC itself", "route the port"
             if len(own) != 1:
                 has = f"{self.topology.describe(self.ports[node])} has {len(own)} IPv{version}"
                 return f"{has} addresses, but a pod has one gateway", "give the port exactly one"

@@ -15,6 +15,7 @@ from railwright.planner.ports import moves
 from railwright.planner.rollout import clearance
 from railwright.planner.static.bindings import binding_sets, is_binding
 from railwright.planner.static.feature_changes import FeatureChange
+from railwright.planner.static.links import changes_form
 from railwright.planner.static.portions import portion
 
 
@@ -204,8 +205,14 @@ def _putting_back(context: SwitchContext) -> Iterator[Change]:
 
 def _static(context: SwitchContext, *, disruptive: bool) -> Iterator[Change]:
     for feature in clearance.due(context):
-        if feature.disruptive == disruptive:
+        if feature.disruptive == disruptive and not _awaits_tables(context, feature):
             yield _part_of(context, feature, context.view.config, feature.first_set())
+
+
+def _awaits_tables(context: SwitchContext, feature: FeatureChange) -> bool:
+    """A link changes form only while the tables follow it, or its host could forward unfiltered."""
+    is_behind = bool(context.binding) or context.view.isolation.is_replacing
+    return is_behind and not context.is_unmanaging and changes_form(feature.edits)
 
 
 def later_bindings(context: SwitchContext, first: Change) -> Iterator[Change]:

@@ -47,6 +47,8 @@ async def read_health(
     A denied read raises, because an empty baseline would pass every later health check.
     """
     links = _having(await client.read_table("APPL_DB", "PORT_TABLE"), "oper_status", "up")
+    if "PORTCHANNEL" in config:  # LACP can fail over ports that are up.
+        links |= _having(await client.read_table("APPL_DB", "LAG_TABLE"), "oper_status", "up")
     sessions = await read_sessions(client, config, links, neighbours)
     return Health(links, sessions.up, unseen=sessions.unseen)
 

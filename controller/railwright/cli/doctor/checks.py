@@ -17,6 +17,7 @@ from railwright.configdb.config import Config
 from railwright.configdb.invalid import REPAIR_HINT, foreign_errors
 from railwright.executor.fabric_reads import credentials_of
 from railwright.isolation.backends import BACKEND
+from railwright.planner.static.mismatches import wrong_forms
 from railwright.planner.switches import lldp
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.readings import read_facts, read_health, read_lldp
@@ -82,6 +83,7 @@ async def _examine(
     return [
         *checks,
         _version(device),
+        *_forms(device),
         _hwsku(device),
         _gcu(device),
         Check("buffer-model", "ok", "dynamic" if device.is_dynamic else "traditional"),
@@ -157,6 +159,16 @@ async def _sessions(client: SwitchClient, config: Config, topology: Topology, na
         hint = "see `show bgp summary`; a rollout can watch those only with protocol Ssh"
         return Check("bgp", "warning", f"{problem}; {hint}")
     return Check("bgp", "ok", f"{counted(len(health.sessions), 'session')} up")
+
+
+def _forms(device: Device) -> Iterator[Check]:
+    """Reports the ports whose port channel, VLAN or sub-interface is not as declared."""
+    if wrong := wrong_forms(device.topology, device.name, device.found):
+        (port, why), *others = wrong.items()
+        also = f" (also {listed(name for name, _ in others)})" if others else ""
+        is_managed = device.fabric.underlay == "Managed"
+        hint = "`railwright plan` shows the change" if is_managed else "correct it or the Switch"
+        yield Check("interfaces", "warning", f"{port}: {why}{also}; {hint}")
 
 
 def _validity(device: Device, blocks_writes: Status) -> Iterator[Check]:

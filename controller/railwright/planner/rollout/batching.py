@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from railwright.api.fabric import Fabric
+from railwright.api.switch import Port
 from railwright.common.grouping import group_by
 from railwright.common.text import counted, listed
 from railwright.compiler.device import METADATA, keeps_frr_files
-from railwright.configdb.config import Edits, lookup, natural
+from railwright.configdb.config import Config, Edits, lookup, natural
 from railwright.configdb.facts import Health
+from railwright.configdb.interfaces import ports_under
 from railwright.configdb.limits import is_up
 from railwright.planner.approval import Approval, Risk
 from railwright.planner.context import SwitchContext
@@ -219,7 +221,7 @@ class Batches:
         peers = peers_of(config)
         # If FRR has its own files, CONFIG_DB need not list a peer, and no Set has removed one.
         is_in_files = keeps_frr_files(lookup(config, METADATA) or {})
-        links = (port for port in before.links - now.links if is_up(config, port))
+        links = (link for link in before.links - now.links if _should_be_up(config, link))
         sessions = (p for p in before.sessions - now.sessions if is_in_files or p.lower() in peers)
         return [*sorted(links, key=natural), *(f"BGP to {peer}" for peer in sorted(sessions))]
 
@@ -269,6 +271,17 @@ def _digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
+def _should_be_up(config: Config, link: str) -> bool:
+    if channel := config.get("PORTCHANNEL", {}).get(link):
+        members = ports_under(config).get(link, ())
+        return channel.get("admin_status") == "up" and any(is_up(config, p) for p in members)
+    return is_up(config, link)
+
+
+def _links_of(ports: Iterable[Port]) -> set[str]:
+    return {name for port in ports for name in (port.name, port.link)}
+
+
 def health_to_restore(context: SwitchContext) -> Health:
     """Returns what must be up after the batch's Sets so far, and any earlier unchecked ones.
 
@@ -277,8 +290,9 @@ def health_to_restore(context: SwitchContext) -> Health:
     name, rollout_state = context.switch, context.rollout_state
     before = rollout_state.health_before.get(name, Health())
     earlier = context.view.unchecked or Health()
-    hosts = {port.name for port in context.topology.host_ports(name)}
-    links = before.links - (hosts - rollout_state.touched.get(name, frozenset()))
+    hosts = [context.topology.ports[port] for port in context.topology.host_ports(name)]
+    touched = [port for port in hosts if port.name in rollout_state.touched.get(name, ())]
+    links = before.links - (_links_of(hosts) - _links_of(touched))
     return Health(links | earlier.links, before.sessions | earlier.sessions)
 
 

@@ -22,6 +22,10 @@ from railwright.configdb.interfaces import (
 _LEFT_FIRST = {*ROUTED, *MEMBERS, "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"}
 
 
+def changes_form(edits: Edits) -> bool:
+    return any(key.table in (*GROUPS, *MEMBERS) for key in edits)
+
+
 def first_link_edits(edits: Edits) -> Edits:
     """Returns the next Set: leave the old form, add the groups, then add their members."""
     if not any(key.table in LINK_TABLES for key in edits):

@@ -25,6 +25,16 @@ def mismatches(topology: Topology, switch: str, config: Config) -> Iterator[tupl
         yield port, f"{cause.name} of its interface is unusable: {reasons[cause]}"
 
 
+def wrong_forms(topology: Topology, switch: str, config: Config) -> dict[str, str]:
+    """Returns the ports that are not attached as declared, and why. A trunk may have more."""
+    found = _Found(topology, switch, config)
+    hosts = [topology.ports[port] for port in topology.host_ports(switch)]
+    others = (port for port in topology.switches[switch].spec.ports if not port.peer.node)
+    reasons = {port.name: found.of_form(port) for port in hosts}
+    reasons |= {port.name: found.what_is_absent(port) for port in others}
+    return {name: why for name, why in reasons.items() if why}
+
+
 class _Found:
     def __init__(self, topology: Topology, switch: str, config: Config) -> None:
         self._topology, self._config = topology, config
@@ -39,9 +49,7 @@ class _Found:
 
     def problem(self, port: PortId) -> str:
         spec = self._topology.ports[port]
-        if (spec.routed_by != port.name or port.name in self._over) and (
-            why := self._of_form(spec)
-        ):
+        if why := self.of_form(spec):
             return why
         # A permit names a subnet, so one that is really on another port would join two owners.
         if absent := [a for a in spec.addresses if subnet(a) not in self._routed[spec.routed_by]]:
@@ -53,14 +61,16 @@ class _Found:
             return f"{user} uses it, and would keep it from changing VRF"
         return ""
 
-    def _of_form(self, spec: Port) -> str:
+    def of_form(self, spec: Port) -> str:
         """No rule stops ARP or what is not IP, so a host reaches all that its link is part of."""
+        if spec.routed_by == spec.name and spec.name not in self._over:
+            return ""
         declared, found = {spec.link, spec.routed_by} - {spec.name}, self._over[spec.name]
         if others := sorted(found - declared, key=natural):
             relation = "has" if parent_of(others[0]) else "is in"
             return f"it {relation} {others[0]}, which its Switch does not declare"
-        if absent := sorted(declared - found):
-            return f"the switch does not have it in {absent[0]}"
+        if why := self.what_is_absent(spec):
+            return why
         for link in sorted({spec.name, spec.link} - {spec.routed_by}):
             if lookup(self._config, interface_key(link)) is not None:
                 return f"the switch routes {link} itself, as well as {spec.routed_by}"
@@ -68,6 +78,10 @@ class _Found:
             if strangers := [n for n in self._under[group] if not self._declares(n, group)]:
                 return f"{group} also has {listed(strangers)}, which the Switch does not put there"
         return ""
+
+    def what_is_absent(self, spec: Port) -> str:
+        absent = {spec.link, spec.routed_by} - {spec.name} - self._over[spec.name]
+        return f"the switch does not have it in {min(absent)}" if absent else ""
 
     def _declares(self, port: str, group: str) -> bool:
         spec = self._declared.get(port)
