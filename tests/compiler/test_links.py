@@ -2,6 +2,7 @@
 
 import pytest
 
+from railwright.planner.render import Unrenderable
 from tests.fabrics import (
     clos,
     host_channels,
@@ -93,3 +94,11 @@ def test_the_sites_own_settings_and_other_ports_groups_are_kept():
     found[LEAF]["VLAN"]["Vlan99"] = {"vlanid": "99"}
     found[LEAF]["VLAN_MEMBER"]["Vlan99|Ethernet64"] = {"tagging_mode": "untagged"}
     assert rendered(documents, found) == found
+
+
+def test_a_subnet_that_would_stay_on_the_sites_vlan_is_refused():
+    found, documents = rendered(host_vlans(small())), small()
+    found[LEAF]["VLAN_MEMBER"]["Vlan10|Ethernet64"] = {"tagging_mode": "untagged"}
+    spec_of(documents, LEAF)["ports"][0]["addresses"] = ["10.129.0.0/31"]
+    with pytest.raises(Unrenderable, match=r"Vlan10 has 10\.129\.0\.0/24, which overlaps"):
+        rendered(documents, found)

@@ -13,6 +13,7 @@ from railwright.isolation.backends import BACKEND
 from railwright.lab.twin import SetError
 from railwright.planner.stages import BIND
 from railwright.planner.static.compiled import Goal
+from railwright.planner.static.reversal import Undo
 from railwright.planner.switches.paths import Path, paths_of
 from tests.compiler.test_links import FORMS
 from tests.fabrics import (
@@ -211,7 +212,7 @@ def test_a_running_job_keeps_its_permits_while_its_leaf_gets_tables_for_a_port_c
 
 def test_unmanaging_puts_back_the_form_that_was_found():
     found = rendered(small())
-    rig = Rig(host_vlans(small()), found, allow_disruption=True)
+    rig = Rig(host_vlans(host_channels(small())), found, allow_disruption=True)
     rig.converge()
     assert "VLAN" in rig.configs[LEAF]
     rig.restart(goal=Goal(to_unmanage={*rig.twins}), allow_disruption=True)
@@ -271,3 +272,41 @@ def test_an_interface_goes_from_one_tenants_vrf_and_prefix_to_anothers(form):
         found = interfaces(rig.twins[LEAF])
         assert found.vrfs[interface] == f"Vrf{tenant}"
         assert any(name.startswith(f"{interface}|10.200.") for name in found.addresses)
+
+
+def test_undoing_a_hosts_port_channel_binds_its_port_before_routing_it():
+    found = rendered(small())
+    documents = small()
+    spec_of(documents, LEAF)["ports"][0]["portChannel"] = "PortChannel1"
+    rig = Rig(documents, found, allow_disruption=True)
+    rig.converge()
+    steps = {}
+    for change in (c for c in rig.sent if (c.switch, c.stage) == (LEAF, "underlay")):
+        steps |= change.steps
+    rig.restart(goal=Goal(undo=Undo("r", {LEAF: steps})), allow_disruption=True)
+    converge_closed(rig)
+    assert routing(rig.configs[LEAF]) == routing(found[LEAF])
+
+
+def test_a_templates_vlan_and_the_underlays_leave_each_other_alone():
+    template = "VLAN: {Vlan99: {vlanid: '99'}}"
+    rig = Rig(small(), allow_disruption=True)
+    for documents, vlans in (
+        (host_vlans(small(overlays=[{"name": "nas", "template": template}])), {"Vlan10", "Vlan99"}),
+        (host_vlans(small(underlay="External")), {"Vlan10"}),
+    ):
+        rig.update_topology(documents)
+        rig.converge()
+        assert rig.configs[LEAF]["VLAN"].keys() == vlans
+        assert len(rig.configs[LEAF]["VLAN_MEMBER"]) == 2
+        assert rig.converge() == []
+
+
+def test_a_port_that_left_a_vlan_does_not_return_to_it_when_it_leaves_the_switch():
+    documents = small()
+    rig = Rig(documents, rendered(host_vlans(small())), allow_disruption=True)
+    rig.converge()
+    del spec_of(documents, LEAF)["ports"][0]
+    rig.update_topology(documents)
+    converge_closed(rig)
+    assert not [table for table in rig.configs[LEAF] if table.startswith("VLAN")]

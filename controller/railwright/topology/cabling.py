@@ -254,9 +254,9 @@ class Cabling:
     def whole_interfaces(self, ports: Iterable[PortId]) -> set[PortId]:
         """Returns the ports, and every other that shares an interface with one of them."""
         found = set(ports)
-        for port in [*found] if self.has_shared_interfaces else ():
-            found.update(self.ports_with(port))
-        return found
+        if not self.has_shared_interfaces:
+            return found
+        return found.union(*{own[0]: own for own in map(self.ports_with, found)}.values())
 
     @cached_property
     def has_shared_interfaces(self) -> bool:

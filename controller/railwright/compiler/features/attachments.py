@@ -74,7 +74,7 @@ def why_overlapping(device: Device) -> str:
 def sub_interface(name: str, found: Entry) -> Entry:
     """A short name, such as `Eth8.100`, does not stand for the tag, so that has a field."""
     is_short = not name.startswith(parent_of(name))
-    return {"admin_status": "up", **found, **({"vlan": tag_of(name)} if is_short else {})}
+    return {"admin_status": "up", **({"vlan": tag_of(name)} if is_short else {}), **found}
 
 
 def saved_for_links(device: Device) -> set[Key]:
@@ -82,12 +82,17 @@ def saved_for_links(device: Device) -> set[Key]:
     saved = [key for key in device.originals if key.table in LINK_TABLES]
     ports = _attached(device) if saved else []
     names = {name for port in ports for name in (port.name, port.link, port.routed_by)}
-    own = set[Key]()
+    # No template removes an entry, so these stay removed once their port leaves the Switch.
+    own = {key for key in saved if device.originals[key] is not None and _is_gone(device, key)}
     for table in MEMBERS:  # In this order, since a port channel can be in a VLAN.
         own |= {key for key in saved if key.table == table and member_of(key) in names}
         names |= {key.head for key in own}
     others = (key for key in saved if key.table != VLAN_MEMBERS)
     return own.union(key for key in others if key.head in names or parent_of(key.head) in names)
+
+
+def _is_gone(device: Device, key: Key) -> bool:
+    return lookup(device.found, key) is None
 
 
 def _attached(device: Device) -> list[Port]:
@@ -165,14 +170,10 @@ def unused_groups(device: Device, edits: Edits) -> Edits:
     if not device.fabric.overlays:
         added = (key for key, was in device.originals.items() if was is None)
         former.update(key.name for key in added if key.table in GROUPS)
-    unused = {n for n in former if group_key(n) not in edits and n in _groups(device.found)}
+    unused = {n for n in former if group_key(n) not in edits and not _is_gone(device, group_key(n))}
     if unused:
         unused -= _named_in(edited(device.found, edits), map(group_key, unused))
     return dict.fromkeys(map(group_key, sorted(unused)))
-
-
-def _groups(config: Config) -> set[str]:
-    return {name for table in GROUPS for name in config.get(table, ())}
 
 
 def _named_in(config: Config, ignored: Iterable[Key]) -> set[str]:

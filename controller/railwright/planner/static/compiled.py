@@ -11,7 +11,7 @@ from railwright.compiler.features.logins import depends_on_hosts
 from railwright.compiler.features.vendor_extensions import VENDOR_EXTENSIONS
 from railwright.compiler.registry import compile_static, inputs_digest
 from railwright.compiler.static import StaticConfig
-from railwright.configdb.config import Config, Edits, Key, edited, lookup, missing
+from railwright.configdb.config import Config, Edits, Key, edited, entries, lookup, missing
 from railwright.configdb.facts import Facts
 from railwright.configdb.invalid import blocking_errors, foreign_errors
 from railwright.configdb.limits import Gcu
@@ -171,7 +171,9 @@ def _undone(
 def _reversed(
     static: StaticConfig, name: str, edits: Edits, found: Config, gcu: Gcu
 ) -> StaticConfig:
-    errors = set(foreign_errors(edited(found, edits), gcu.release))
+    # The isolation tables leave a port channel before it is removed.
+    tables: Edits = {k: None for k, _ in entries(found, "ACL_TABLE") if BACKEND.is_setup(k)}
+    errors = set(foreign_errors(edited(found, tables | edits), gcu.release))
     if new := sorted(errors.difference(foreign_errors(found, gcu.release))):
         return replace(static, features={}, problem=f"reverting would leave {new[0]}")
     return replace(static, features={name: edits}, startup_metadata={}, problem="", unsupported=[])
