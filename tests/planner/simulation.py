@@ -3,7 +3,7 @@
 import ipaddress
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 from railwright.api.profile import TrafficProfile
@@ -82,10 +82,14 @@ class Writer:
     error: str = ""
     flight: Flight | None = None
     config: dict | None = None
+    kernel: Interfaces | None = None
     must_read: bool = True
 
 
 class Simulation:
+    owners = OWNERS
+    has_vrfs = False
+
     def __init__(self, editions, seed, *, operator=True, configs=None, services=()):
         """`editions` are sets of documents that differ in their tenants' prefixes."""
         self.die = Random(seed)
@@ -94,6 +98,7 @@ class Simulation:
         self.use(self.editions[0])
         self.profiles = [None, *self.editions[0].resources.all(TrafficProfile)]
         self.has_prefixes = any(inputs.topologies["f"].prefixes for inputs in self.editions)
+        self.has_prefixes |= self.has_vrfs
         self.twins = {}
         for name, config in (configs or compact(editions[0])).items():
             version = self.topology.switches[name].spec.sonic_version
@@ -102,7 +107,7 @@ class Simulation:
                 twin.load(table, key, entry)
             twin.catch_up()
             self.twins[name] = twin
-        self.checker = InvariantChecker(self.topology, self.twins, services)
+        self.checker = InvariantChecker(self.topology, self.twins, services, has_vrfs=self.has_vrfs)
         self.claims, self.records, self.network, self.unreachable = {}, {}, [], set()
         self.ledgers = defaultdict(lambda: ({}, SavedState()))
         self.counts = Counter()
@@ -121,10 +126,13 @@ class Simulation:
         }
         for key, record in self.records.items():
             self.planner.set_record(key, record)
-        self.planner.set_claims(self.claims)
+        self.tell_claims()
         # A switch is planned for only when the Planner says it is dirty, as in the rollout.
         self.dirty = set(self.writers)
         self.told, self.asked = {}, set()
+
+    def tell_claims(self):
+        self.planner.set_claims(self.claims)
 
     def tell(self, subject, news):
         """The Planner is pure, so a question is asked again only once it has heard news."""
@@ -162,7 +170,9 @@ class Simulation:
         if nodes := nodes or self.some(self.free_nodes()):
             self.counts["starts"] += 1
             key, profile = f"job-{self.counts['starts']:04}", self.die.choice(self.profiles)
-            self.set_claim(key, claim(self.topology, self.die.choice(OWNERS), nodes, profile, key))
+            self.set_claim(
+                key, claim(self.topology, self.die.choice(self.owners), nodes, profile, key)
+            )
 
     def end(self):
         if self.claims:
@@ -238,9 +248,11 @@ class Simulation:
             if self.has_prefixes and not (is_first and ports):
                 # A later pod takes the addresses of its own day.
                 ports = startable(self.planner, key)
-            self.counts["releases"] += self.checker.on_release(
-                held.owner, self.pods(held.owner, ports)
-            )
+            self.counts["releases"] += self.start_pods(key, ports)
+
+    def start_pods(self, key, ports):
+        owner = self.claims[key].owner
+        return self.checker.on_release(owner, self.pods(owner, ports))
 
     def check_discretion(self, key, *conditions):
         owner = self.claims[key].owner
@@ -257,6 +269,16 @@ class Simulation:
         if self.has_prefixes and self.planner.views[switch].was_read:
             self.ledgers[switch] = to_save(self.planner, switch)
 
+    def reads_routers(self, switch):
+        is_declared = self.topology.vrfs and self.topology.host_ports(switch)
+        return (
+            is_declared or self.ledgers[switch][1].vrfs or self.planner.views[switch].vrfs.history
+        )
+
+    def interfaces_of(self, switch):
+        found = interfaces(self.twins[switch])
+        return found if self.reads_routers(switch) else replace(found, routers=None)
+
     def write(self):
         switch = self.die.choice(sorted(self.writers))
         writer, twin = self.writers[switch], self.twins[switch]
@@ -266,12 +288,16 @@ class Simulation:
                 writer.error = str(writer.flight.pending.error or "")
                 writer.flight = None
         elif switch in self.unreachable:
-            writer.config, writer.must_read = None, True
+            writer.config, writer.kernel, writer.must_read = None, None, True
             self.tell(switch, "unreachable")
             self.dirty |= self.planner.observe(switch, Unknown("unreachable", saved))
+        elif writer.config is not None and self.reads_routers(switch) and not writer.kernel:
+            writer.kernel = interfaces(twin)  # The ASIC's tables are read later than STATE_DB.
         elif writer.config is not None:
+            found = self.interfaces_of(switch)
+            found = replace(writer.kernel, routers=found.routers) if writer.kernel else found
             read = writer.config, acl_status(twin), writer.may_land, writer.error, originals, saved
-            self.tell(switch, observed := Observed(*read, interfaces=interfaces(twin)))
+            self.tell(switch, observed := Observed(*read, interfaces=found))
             self.dirty |= self.planner.observe(switch, observed)
             self.writers[switch] = Writer(must_read=False)
         elif not writer.must_read and switch in self.dirty:
@@ -280,13 +306,17 @@ class Simulation:
                 writer.flight, writer.must_read = Flight(switch, set_ops(change)), True
                 self.network.append(writer.flight)
                 self.tell(switch, change)
-            if not change or change.originals or view.addresses.prefixes:
+            if not change or change.originals or view.addresses.prefixes or view.vrfs.history:
                 self.keep(switch)
         elif view.paused:
             self.tell(switch, "retry")
             self.planner.retry(switch)
             self.dirty.add(switch)
-        elif writer.must_read or view.is_programming or view.addresses.reported != interfaces(twin):
+        elif (
+            writer.must_read
+            or view.is_programming
+            or view.vrfs.reported != self.interfaces_of(switch)
+        ):
             writer.config = twin.read_config()
         elif self.is_new(switch):
             assert self.planner.next_change(switch) is None, f"{switch} has work but was not dirty"
@@ -327,32 +357,38 @@ class Simulation:
     def program(self):
         self.twins[self.die.choice(sorted(self.twins))].program()
 
-    def run(self, steps, *, more=(), crashes=0.3):
+    def run(self, steps, *, more=(), more_trouble=(), crashes=0.3):
         """`more` has further actions that make progress, with their weights."""
         progress = {self.write: 400, self.move: 250, self.program: 200, self.deliver: 60}
-        progress |= {self.record: 40, self.release: 25, **dict(more)}
+        progress |= {self.record: 40, self.release: 25}
         jobs = {self.start: 1.2, self.end: 0.5, self.resize: 1, self.hand_over: 1}
         trouble = {self.deliver_to_fail: 5, self.time_out: 3, self.deliver_late: 2}
-        trouble |= {self.crash: crashes, self.cut_off: 0.3}
+        trouble |= {self.crash: crashes, self.cut_off: 0.3, **dict(more_trouble)}
         if self.has_prefixes:
             progress |= {self.speak: 40, self.clear_neighbours: 8}
             trouble[self.time_out] = 4  # It keeps its share of the actions.
+        progress |= more
         if len(self.editions) > 1:
             jobs |= {self.renumber: 0.5}
         self.act(progress | jobs | trouble, steps)
-        self.unreachable = set()
+        self.unreachable, self.progress = set(), progress
+        self.converge()
+
+    def converge(self):
         for _ in range(100):
-            self.act(progress | {self.deliver_late: 5}, 200)
+            self.act(self.progress | {self.deliver_late: 5}, 200)
             if self.is_converged():
                 return
-            if any(
-                release_if_ready(self.planner, key).reason == "PrefixInUse" for key in self.claims
-            ):
-                self.end()  # A prefix is free only once the jobs that keep it have ended.
+            if self.waits_for_jobs():
+                self.end()
         conditions = [self.planner.switch_status(switch) for switch in self.writers]
         raise AssertionError(
             f"never converged: {conditions} {[*(release_if_ready(self.planner, key) for key in self.claims)]}"
         )
+
+    def waits_for_jobs(self):
+        """A prefix is free only once the jobs that keep it have ended."""
+        return any(release_if_ready(self.planner, k).reason == "PrefixInUse" for k in self.claims)
 
     def act(self, weights, steps):
         for action in self.die.choices(list(weights), list(weights.values()), k=steps):
