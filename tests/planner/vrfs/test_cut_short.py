@@ -2,6 +2,9 @@
 
 import pytest
 
+from tests.fabrics import clos, rendered
+from tests.planner.rig import Rig
+from tests.planner.samples import with_vrfs
 from tests.planner.vrfs.site import A, addresses, enforcing, external, site_configs
 from tests.planner.vrfs.test_moves import ADDRESS
 
@@ -58,3 +61,13 @@ def test_nor_does_it_keep_a_port_from_returning(unmanages):
     rig.unmanage(allow_disruption=True) if unmanages else rig.converge()
     assert rig.twins[A].asic.interfaces["Ethernet0"].vrf == ""
     assert "Ethernet0|fd00::/127" in rig.twins[A].asic.addresses[""]
+
+
+@pytest.mark.parametrize(("spines", "reason"), [(1, "BaseRollout"), (2, "Isolated")])
+def test_a_job_waits_while_no_spine_carries_its_vrf(spines, reason):
+    by_address, by_vrf = clos(rails=1, spines=spines), with_vrfs(clos(rails=1, spines=spines))
+    rig = Rig(by_vrf, rendered(by_vrf) | {"spine-0": rendered(by_address)["spine-0"]})
+    rig.planner.rollout_state.pause("a Set failed")
+    rig.claim("job", "red", [0, 3])
+    rig.converge()
+    assert rig.reason("job") == reason

@@ -110,14 +110,20 @@ def of_underlay(
 ) -> Iterator[tuple[str, Condition]]:
     """Yields the switches that are about to carry the claim's VRF, and do not yet.
 
-    BGP avoids any other that lacks it, so one switch in trouble holds up only its own jobs.
+    BGP avoids any other that lacks it, so one switch in trouble holds up only its own jobs, and
+    those of a leaf that has no other way out.
     """
     vrf, switches = allocator.topology.vrf_of(claim.owner), allocator.topology.switches
     planes = {switches[leaf].spec.plane for leaf in claim.leaves}
-    for name in sorted(allocator.references.vrfs.unfinished[vrf], key=natural):
+    unfinished = allocator.references.vrfs.unfinished[vrf]
+    needed = {*claim.leaves}
+    for leaf in claim.leaves if unfinished else ():
+        above = {far.switch for _, far in allocator.topology.links_of(leaf)}
+        needed |= above if above <= unfinished else set()
+    for name in sorted(unfinished, key=natural):
         context = contexts(name)
         is_coming = context.spec.role != "Leaf" and not context.view.read_error
         is_coming &= VRFS not in context.view.failures and context.spec.plane in planes
         is_coming &= any(feature.name == VRFS for feature in clearance.approved(context))
-        if is_coming or name in claim.leaves:
+        if is_coming or name in needed:
             yield name, Waiting(Reason.BASE_ROLLOUT, f"{name}: {vrf} is being set up")
