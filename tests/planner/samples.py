@@ -6,13 +6,16 @@ RED, BLUE, SPARE, RED6 = "10.200.0.0/24", "10.201.0.0/24", "10.202.0.0/24", "fd0
 ALLOW = [{"protocol": "ICMP"}, {"protocol": "TCP", "port": 9100}, {"protocol": "UDP", "port": 862}]
 SERVICES = [{"name": "storage", "prefixes": ["192.0.2.0/24", "2001:db8:5::/64"]}]
 STORAGE = ("192.0.2.9", "2001:db8:5::9")
+ATTACHED = ("INTERFACE", "PORTCHANNEL_MEMBER", "VLAN_MEMBER", "VLAN_SUB_INTERFACE")
 
 
 def compact(documents):
     """As rendered, less all but one of the hundred ports that the Switch does not declare."""
     configs = rendered(documents)
     for config in configs.values():
-        undeclared = [port for port in config["PORT"] if port not in config["INTERFACE"]]
+        keys = (key for table in ATTACHED for key in config.get(table, ()))
+        declared = {name.partition(".")[0] for key in keys for name in key.split("|")}
+        undeclared = [port for port in config["PORT"] if port not in declared]
         config["PORT"] = {p: e for p, e in config["PORT"].items() if p not in undeclared[:-1]}
     return configs
 

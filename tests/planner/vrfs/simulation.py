@@ -106,18 +106,19 @@ class VrfSimulation(Simulation):
     # What the operator does.
 
     def roll_out(self):
-        """Ends the open batch once its switches have nothing left to write, and opens the next."""
-        planner = self.planner
-        views = (planner.views[name] for name in self.writers)
-        if not all(view.is_known for view in views):
+        """Ends the open batch once it is written, or opens the next. Every plan is approved."""
+        batches = self.batches
+        if not all(view.was_read for view in self.planner.views.values()):
             return
-        if batch := planner.rollout_state.batch:
-            if any(self.writers[name].must_read or planner.next_change(name) for name in batch):
+        if self.planner.rollout_state.batch:
+            if not batches.is_written:
                 return
-            self.batches.close()
-        elif batch := self.batches.choose():
-            self.counts["batches"] += 1
-            self.batches.open(batch)
+            batches.close()
+        elif proposal := batches.proposal(str(self.counts["approvals"])):
+            self.counts["approvals"] += 1
+            batches.approve(proposal)
+        elif batch := batches.choose():
+            batches.open(batch)
         else:
             return
         self.dirty |= {*self.writers}

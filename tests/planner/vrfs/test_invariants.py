@@ -11,7 +11,7 @@ from railwright.isolation.vrf.interfaces import Progress
 from railwright.planner.planner import Planner
 from railwright.planner.ports import moves, offsets
 from railwright.planner.ports.numbering import Numbering
-from tests.fabrics import clos, spec_of
+from tests.fabrics import clos, host_channels, host_vlans, spec_of, sub_interfaces
 from tests.planner.invariants import Broken
 from tests.planner.samples import (
     BLUE,
@@ -90,6 +90,9 @@ FABRICS = {
     "External, changing back end": lambda: both_ways("External", consent=False),
     "External, changing back end with consent": lambda: both_ways("External", consent=True),
     "Managed, changing back end": lambda: both_ways("Managed", consent=True),
+    "port channels": lambda: [*map(host_channels, both_ways("Managed", consent=False))],
+    "VLANs": lambda: [host_vlans(edition(backend=backend)) for backend in ("Vrf", "Acl")],
+    "sub-interfaces": lambda: [*map(sub_interfaces, both_ways("External", consent=False))],
 }
 
 
