@@ -39,7 +39,7 @@ def show_summary(report):
     print(f"{len(report.violations):7} violations", *report.violations, sep="\n")
 
 
-def run_site(folder, kills, seed, shards):
+def run_site(folder, kills, seed, shards, backend):
     """Runs one site. If it crashes, its report so far gains the crash as a violation."""
     latest, shown = Report(), 0
 
@@ -57,7 +57,13 @@ def run_site(folder, kills, seed, shards):
         async with admin as kube, AsyncExitStack() as stack:
             site = Site(kube, release, stack)
             return await run_chaos(
-                site, folder, kills=kills, seed=seed, shards=shards, on_kill=show_progress
+                site,
+                folder,
+                kills=kills,
+                seed=seed,
+                shards=shards,
+                backend=backend,
+                on_kill=show_progress,
             )
 
     try:
@@ -75,6 +81,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=3, help="sites side by side; default: 3")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: any")
     parser.add_argument("--shards", action="store_true", help="two planes, with a leader for each")
+    parser.add_argument("--backend", choices=["Acl", "Vrf"], default="Acl", help="default: Acl")
     options = parser.parse_args()
     if not 1 <= options.jobs <= options.kills:
         parser.error("--jobs must be at least 1, and no more than --kills")
@@ -88,6 +95,7 @@ def main():
                 len(range(number, options.kills, options.jobs)),
                 f"{options.seed} {number}",
                 options.shards,
+                options.backend,
             )
             for number in range(options.jobs)
         ]

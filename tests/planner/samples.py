@@ -36,3 +36,12 @@ def with_vrfs(documents, **prefixes):
         (own,) = spec_of(documents, tenant).setdefault("fabrics", [{"name": "f"}])
         own |= {"vrf": f"Vrf{tenant.title()}", "vlan": vlan}
     return documents
+
+
+def with_sites_vrfs(documents, *vrfs):
+    """Returns the switches of an External underlay, which has these VRFs and already enforces."""
+    fabric, switches = documents[0], [d for d in documents if d["kind"] == "Switch"]
+    isolation = fabric["spec"]["isolation"] | {"backend": "Acl"}
+    by_address = fabric | {"spec": fabric["spec"] | {"underlay": "Managed", "isolation": isolation}}
+    configs = compact([by_address, *switches])
+    return {name: config | {"VRF": {vrf: {} for vrf in vrfs}} for name, config in configs.items()}

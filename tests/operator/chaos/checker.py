@@ -16,11 +16,14 @@ from railwright.lab.twin.packets import is_deny_rule, is_within
 from tests.fabrics import host_rules
 from tests.witness import host_address, let_in
 
+EVERY_HOST = "10.128.0.0/9"
+
 
 @dataclass(frozen=True)
 class Owner:
     name: str
     prefix: str | None = None
+    vrf: str = ""
 
 
 class Running(NamedTuple):
@@ -135,12 +138,16 @@ class Witness:
         return self._topology.hosts[port].node
 
     def _ports_in(self, switch, rule):
-        """Each that a permit leads from, or to by the port's own subnet."""
+        """Each that a permit leads from, or to by the port's own subnet.
+
+        One to every host names none of them: it relies on a VRF, which `_leaks` follows.
+        """
         if not is_deny_rule(rule):
             sources, destinations = items(rule["IN_PORTS"]), rule["DST_IP"]
+            names_ports = destinations != EVERY_HOST
             for port, addresses in self._addresses.items():
                 is_source = port.switch == switch and port.name in sources
-                if is_source or is_within(addresses[None], destinations):
+                if is_source or (names_ports and is_within(addresses[None], destinations)):
                     yield port
 
     def _errors(self):
@@ -167,9 +174,12 @@ class Witness:
                 ends = self._node(port), self._node(far)
                 if ends[0] == ends[1] or not self._are_linked(port, far):
                     continue
+                if not self._share_a_vrf(port, far):
+                    continue
                 if not self._delivers(far, prefix, to_a_neighbour=True):
                     continue
-                leaves = frozenset({port.switch, far.switch if prefix else port.switch})
+                rests_on_far = prefix or self._vrf(far)
+                leaves = frozenset({port.switch, far.switch if rests_on_far else port.switch})
                 for (node, peer), pod in product(permutations(ends), self._running.values()):
                     if pod.node == node and pod.owner not in self._entitled[peer]:
                         who = pod.owner.name if pod.owner else "a pod of no Tenant"
@@ -179,9 +189,11 @@ class Witness:
 
     def _cuts(self):
         served = {uid: pod for uid, pod in self._running.items() if pod.is_served}
+        for uid, (node, owner, _) in served.items():
+            yield from self._cuts_from_vrf(uid, node, owner) if owner.vrf else ()
         for pair in permutations(served, 2):
             (node, owner, _), (peer, other, _) = map(served.get, pair)
-            if owner != other or node == peer:
+            if owner != other or node == peer or owner.vrf:
                 continue
             for port, far in product(self._topology.nodes[node], self._topology.nodes[peer]):
                 if not self._are_linked(port, far):
@@ -193,6 +205,24 @@ class Witness:
                 if not self._delivers(far, owner.prefix):
                     yield FieldError(what, frozenset({far.switch}), frozenset(pair))
 
+    def _cuts_from_vrf(self, uid, node, owner):
+        """In a VRF each port depends on its own leaf alone, and on no other job of its tenant."""
+        for port in self._topology.nodes[node]:
+            source = self._addresses[port][owner.prefix]
+            packets = {(source, ips[owner.prefix]) for ips in self._addresses.values()}
+            is_let_in = packets <= self._let_in[port] and self._vrf(port) == owner.vrf
+            if not (is_let_in and self._delivers(port, owner.prefix)):
+                what = f"{owner.name} runs on {node}, and {port} is cut off from {owner.vrf}"
+                yield FieldError(what, frozenset({port.switch}), frozenset({uid}))
+
+    def _vrf(self, port):
+        """As the ASIC has it, or None if the port routes nothing."""
+        interface = self._twins[port.switch].asic.interfaces.get(port.name)
+        return interface and interface.vrf
+
+    def _share_a_vrf(self, port, far):
+        return self._vrf(port) is not None and self._vrf(port) == self._vrf(far)
+
     def _are_linked(self, *ports):
         return len({self._topology.switches[port.switch].spec.plane for port in ports}) == 1
 
@@ -200,7 +230,13 @@ class Witness:
         """Whether the port's leaf sends it packets for its address in that prefix."""
         kernel, ip = self._twins[port.switch].interfaces, self._addresses[port][prefix]
         has_subnet = f"{port.name}|{host_address(ip)}/31" in kernel.addresses
-        return not prefix or has_subnet or (to_a_neighbour and (port.name, ip) in kernel.neighbours)
+        is_leaving = to_a_neighbour and (not prefix or self._is_in_asic(port, ip))
+        return has_subnet or is_leaving or (to_a_neighbour and (port.name, ip) in kernel.neighbours)
+
+    def _is_in_asic(self, port, ip):
+        """Whether a route in a tenant's VRF has outlasted the port's address."""
+        hops = self._twins[port.switch].asic.next_hops(port.name, ip) if self._vrf(port) else ()
+        return any(hop.interface == port.name for hop in hops)
 
     def on_pod_request(self, request):
         name, old, pod = request["name"], request["oldObject"], request["object"]
@@ -260,6 +296,8 @@ class Witness:
 
 
 def entries_of(config):
-    """Those that jobs can bring."""
-    addresses = (key for key in config.get("INTERFACE", ()) if "|" in key)
-    return {("ACL_RULE", key) for key in host_rules(config)} | {("INTERFACE", a) for a in addresses}
+    """Those that jobs can bring: permits, addresses in a tenant's prefix, and `port|VRF`."""
+    interfaces = config.get("INTERFACE", {}).items()
+    names = [key for key, _ in interfaces if "|10.20" in key]
+    names += [f"{key}|{entry['vrf_name']}" for key, entry in interfaces if "vrf_name" in entry]
+    return {("ACL_RULE", key) for key in host_rules(config)} | {("INTERFACE", n) for n in names}

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from railwright.k8s import kinds
@@ -14,6 +15,8 @@ from tests.operator.chaos.checker import Owner
 
 NODES = 9
 RED_PREFIX, GUEST_PREFIX = "10.200.0.0/24", "10.201.0.0/24"
+GUEST_VRF = "VrfGuest"
+"""With VRFs, one Tenant after another has it, and has red's prefix in it."""
 GUEST, NO_TENANT = "guest", "nobody"
 """Namespaces. One Tenant after another has the first, with the same prefix."""
 NAMESPACES = ("red", "blue", "green", GUEST, NO_TENANT)
@@ -43,6 +46,7 @@ class Jobs:
     def __init__(self, chaos):
         self.site, self.witness, self.random = chaos.site, chaos.witness, chaos.random
         self._chaos, self._pause = chaos, chaos.pause
+        self._has_vrfs = chaos.backend == "Vrf"
         self.ending = asyncio.Lock()
         """Whoever holds it keeps every job from being ended."""
         self.pods = Watch(self.site.kube, kinds.POD, _reduced, lambda old, new: None)
@@ -60,8 +64,10 @@ class Jobs:
         lasting = {
             "red": Owner("red", RED_PREFIX),
             "blue": Owner("blue"),
-            "green": Owner(f"green's {name}"),
+            "green": Owner("green" if self._has_vrfs else f"green's {name}"),
         }
+        if self._has_vrfs:
+            lasting = {name: replace(o, vrf=f"Vrf{name.title()}") for name, o in lasting.items()}
         self.witness.owners[name] = lasting.get(namespace, owner)
         self.witness.seen["jobs"] += 1
         await self.site.submit(namespace, name, sorted(nodes))
@@ -109,12 +115,13 @@ class Jobs:
     async def _host_guests(self, nodes):
         """A job follows its Tenant's creation with no wait, and another its deletion."""
         kube, seen = self.site.kube, self.witness.seen
+        prefix, vrf = (RED_PREFIX, {"vrf": GUEST_VRF}) if self._has_vrfs else (GUEST_PREFIX, {})
         spec = {
             "namespaces": [self.site.namespace(GUEST)],
-            "fabrics": [{"name": "f", "prefixes": [GUEST_PREFIX]}],
+            "fabrics": [{"name": "f", "prefixes": [prefix], **vrf}],
         }
         for number in itertools.count():
-            nodes, owner = self._swap(nodes), Owner(f"guest{number}", GUEST_PREFIX)
+            nodes, owner = self._swap(nodes), Owner(f"guest{number}", prefix, **vrf)
             await kube.create(_TENANT, {"metadata": {"name": owner.name}, "spec": spec})
             first = await self.submit(GUEST, nodes, owner)
             seen["Tenants added"] += 1

@@ -19,16 +19,16 @@ from railwright.k8s.names import lease_name
 from railwright.k8s.store import API_KINDS, INTENT
 from railwright.lab.cluster import ClusterError
 from railwright.lab.cluster.nodes import ENDED, is_held
-from tests.fabrics import clos, topology_of
+from tests.fabrics import clos, spec_of, topology_of
 from tests.operator.chaos import jobs as chaos_jobs
 from tests.operator.chaos.checker import Witness
-from tests.operator.chaos.jobs import GUEST_PREFIX, NODES, PATIENCE, RED_PREFIX, Jobs
+from tests.operator.chaos.jobs import GUEST_PREFIX, GUEST_VRF, NODES, PATIENCE, RED_PREFIX, Jobs
 from tests.operator.chaos.pauses import LateWrites
 from tests.operator.chaos.reboots import MOST_RENEWALS, Reboots
 from tests.operator.chaos.taps import Tap, reviewing, rule
 from tests.operator.replicas import LEASE_SECONDS, running_replicas
 from tests.operator.site import eventually
-from tests.planner.samples import compact, with_prefixes
+from tests.planner.samples import compact, with_prefixes, with_sites_vrfs, with_vrfs
 from tests.witness import without_markers
 
 RAILS = 2
@@ -47,7 +47,8 @@ _MOST_TERMS = 5
 
 
 def states_of(twin):
-    return without_markers(twin.config), without_markers(twin.programmed())
+    vrfs = {"ASIC_DB": {name: each.vrf for name, each in twin.asic.interfaces.items()}}
+    return without_markers(twin.config), without_markers(twin.programmed()) | vrfs
 
 
 @dataclass
@@ -68,8 +69,8 @@ class Report:
 
 
 class Chaos:
-    def __init__(self, site, replicas, witness, seed, logs):
-        self._logs = logs
+    def __init__(self, site, replicas, witness, seed, logs, backend):
+        self._logs, self.backend = logs, backend
         self.site, self.replicas, self.witness = site, replicas, witness
         self.random, self.kills = Random(seed), Counter()
         self.taps = {name: Tap(card) for name, card in site.server.cards.items()}
@@ -337,11 +338,23 @@ class Chaos:
                 chore.cancel()
 
 
-async def run_chaos(site, logs, *, kills, seed, shards=False, on_kill=lambda report: None):
+def _fabric(backend, shards):
+    """Returns the resources and the switches. An External underlay's site provides the VRFs."""
+    shape = {"nodes": NODES, "rails": RAILS, "per_leaf": 5, "planes": shards}
+    if backend == "Acl":
+        documents = with_prefixes(clos(**shape), red=RED_PREFIX)
+        return documents, compact(documents)
+    documents = with_vrfs(clos(**shape, underlay="External"), red=RED_PREFIX)
+    spec_of(documents, "green").update(scope="Tenant", fabrics=[{"name": "f", "vrf": "VrfGreen"}])
+    return documents, with_sites_vrfs(documents, "VrfRed", "VrfBlue", "VrfGreen", GUEST_VRF)
+
+
+async def run_chaos(
+    site, logs, *, kills, seed, shards=False, backend="Acl", on_kill=lambda report: None
+):
     """The operators' logs go in the folder `logs`. With `shards`, each rail is a plane."""
-    fabric = clos(nodes=NODES, rails=RAILS, per_leaf=5, planes=shards)
-    documents = with_prefixes(fabric, red=RED_PREFIX)
-    await site.build(documents, compact(documents))
+    documents, configs = _fabric(backend, shards)
+    await site.build(documents, configs)
     for name in (chaos_jobs.GUEST, chaos_jobs.NO_TENANT):
         await site.kube.create(kinds.NAMESPACE, {"metadata": {"name": site.namespace(name)}})
     witness = Witness(topology_of(documents), site.twins, (RED_PREFIX, GUEST_PREFIX))
@@ -362,7 +375,7 @@ async def run_chaos(site, logs, *, kills, seed, shards=False, on_kill=lambda rep
         ),
         running_replicas(site, logs, *["--sharding"] * shards) as replicas,
     ):
-        chaos = Chaos(site, replicas, witness, seed, logs)
+        chaos = Chaos(site, replicas, witness, seed, logs, backend)
         try:
             await chaos.run(kills, on_kill)
         except* ClusterError as crashes:

@@ -23,6 +23,8 @@ class VrfSimulation(Simulation):
     def __init__(self, *arguments, **options):
         self.started = {}
         """The ports of each job on which a pod has started."""
+        self.stalled = set()
+        """The switches whose daemons do nothing for now, so that Sets pile up before them."""
         super().__init__(*arguments, **options)
 
     def use(self, inputs):
@@ -103,6 +105,15 @@ class VrfSimulation(Simulation):
             twin.restart()
             twin.auto_program = False
 
+    # What the switches do.
+
+    def stall(self):
+        self.stalled = set() if self.stalled else {self.die.choice(sorted(self.twins))}
+
+    def program(self):
+        if (name := self.die.choice(sorted(self.twins))) not in self.stalled:
+            self.twins[name].program()
+
     # What the operator does.
 
     def roll_out(self):
@@ -131,7 +142,11 @@ class VrfSimulation(Simulation):
             self.chatter: 20,
             self.clear_neighbours: 8 * (len(self.editions) > 1),
         }
-        super().run(steps, more=more, more_trouble={self.reboot: 0.5})
+        super().run(steps, more=more, more_trouble={self.reboot: 0.5, self.stall: 6})
+
+    def converge(self):
+        self.stalled = set()
+        super().converge()
 
     def waits_for_jobs(self):
         """A VRF, too, is free only once its jobs have ended, and a running job's ports stay."""

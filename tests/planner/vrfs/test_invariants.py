@@ -21,6 +21,7 @@ from tests.planner.samples import (
     STORAGE,
     compact,
     with_prefixes,
+    with_sites_vrfs,
     with_vrfs,
 )
 from tests.planner.vrfs.simulation import VrfSimulation, with_consent
@@ -49,15 +50,7 @@ def as_the_site_has_it(documents):
     if spec_of(documents, "f")["underlay"] == "Managed":
         configs = compact(documents)
     else:
-        by_address = [d for d in documents if d["kind"] not in ("Fabric", "Tenant")]
-        fabric = documents[0]["spec"]
-        spec = fabric | {
-            "underlay": "Managed",
-            "isolation": fabric["isolation"] | {"backend": "Acl"},
-        }
-        vrfs = {"VrfRed": {}, "VrfBlue": {}, "VrfSpare": {}}
-        configs = compact([documents[0] | {"spec": spec}, *by_address])
-        configs = {name: config | {"VRF": vrfs} for name, config in configs.items()}
+        configs = with_sites_vrfs(documents, "VrfRed", "VrfBlue", "VrfSpare")
     for config in (config for name, config in configs.items() if name.startswith("leaf")):
         if "Ethernet0" in config.get("INTERFACE", ()):
             config["INTERFACE"]["Ethernet0"]["mpls"] = "disable"
@@ -158,7 +151,7 @@ def as_configured(twin):
 def test_it_fails_without_the_wait_for_the_router_interface(monkeypatch):
     trusts_config_db(monkeypatch, when_removed=True)
     with pytest.raises(AssertionError, match=r"invariant|never converged"):
-        simulate_until_broken(DUAL_STACK)
+        simulate_until_broken(OVERLAPPING)
 
 
 def test_it_fails_if_a_job_starts_before_the_move_is_read_back(monkeypatch):
