@@ -158,6 +158,12 @@ class Simulation:
     def some(self, items):
         return self.die.sample(items, self.die.randint(1, min(len(items), 3))) if items else []
 
+    def whole(self, nodes):
+        """Adds the nodes that share a VLAN with these."""
+        ports = (port for node in nodes for port in self.topology.nodes[f"n{node}"])
+        beside = (other for port in ports for other in self.checker.sharing[port])
+        return sorted({int(self.topology.hosts[port].node[1:]) for port in beside})
+
     def set_claim(self, key, new):
         self.claims.pop(key, None)
         if new:
@@ -171,7 +177,8 @@ class Simulation:
             self.counts["starts"] += 1
             key, profile = f"job-{self.counts['starts']:04}", self.die.choice(self.profiles)
             self.set_claim(
-                key, claim(self.topology, self.die.choice(self.owners), nodes, profile, key)
+                key,
+                claim(self.topology, self.die.choice(self.owners), self.whole(nodes), profile, key),
             )
 
     def end(self):
@@ -186,7 +193,9 @@ class Simulation:
                 self.some(self.nodes_of(key)) + self.some(self.free_nodes())[1:],
             )
             self.counts["resizes"] += 1
-            self.set_claim(key, claim(self.topology, old.owner, nodes, old.profile, old.since))
+            self.set_claim(
+                key, claim(self.topology, old.owner, self.whole(nodes), old.profile, old.since)
+            )
 
     def hand_over(self):
         if self.claims:

@@ -30,6 +30,8 @@ SEEDS = range(int(os.environ.get("RAILWRIGHT_SEEDS", "1")))
 STEPS = 20_000
 SMALL = "10.200.0.0/29"
 """It has room for four of the six ports."""
+WIDE = "10.200.0.0/14"
+"""It has room for the VLANs' subnets."""
 SWAPPED, RENAMED = {"red": "VrfBlue", "blue": "VrfRed"}, {"red": "VrfSpare"}
 
 
@@ -62,6 +64,12 @@ def both_ways(underlay, *, consent):
     return [*editions, *map(with_consent, editions)] if consent else editions
 
 
+def attached(attach, underlay):
+    """Only in a VRF do such hosts get addresses in a prefix."""
+    in_vrf = edition(underlay, prefixes={"red": WIDE, "blue": WIDE})
+    return [attach(in_vrf), attach(edition(underlay, "Acl"))]
+
+
 def renaming(underlay):
     editions = [edition(underlay, vrfs=vrfs) for vrfs in ({}, SWAPPED, RENAMED)]
     return [*editions, with_consent(editions[1])]
@@ -83,9 +91,9 @@ FABRICS = {
     "External, changing back end": lambda: both_ways("External", consent=False),
     "External, changing back end with consent": lambda: both_ways("External", consent=True),
     "Managed, changing back end": lambda: both_ways("Managed", consent=True),
-    "port channels": lambda: [*map(host_channels, both_ways("Managed", consent=False))],
-    "VLANs": lambda: [host_vlans(edition(backend=backend)) for backend in ("Vrf", "Acl")],
-    "sub-interfaces": lambda: [*map(sub_interfaces, both_ways("External", consent=False))],
+    "port channels": lambda: attached(host_channels, "Managed"),
+    "VLANs": lambda: attached(host_vlans, "External"),
+    "sub-interfaces": lambda: attached(sub_interfaces, "External"),
 }
 
 
