@@ -165,3 +165,15 @@ def test_a_prefix_is_not_shared_with_a_tenant_that_is_outside_its_vrf(old, new):
     rig.planner.set_claims({"job": None})
     rig.converge()
     assert rig.reason("next") == "Isolated"
+
+
+def test_a_running_job_keeps_its_permits_to_a_leaf_that_a_new_leader_cannot_read():
+    rig = enforcing(external("Acl"), operator=True)
+    rig.claim("job", "red", [0, 3])
+    rig.converge()
+    assert rig.reason("job") == "Isolated"
+    rig.update_topology(external("Vrf"))
+    before, rig.unreachable = rig.rules(A), {B}
+    rig.restart(operator=True)
+    rig.converge()
+    assert rig.rules(A) == before

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from railwright.api.reasons import Reason
 from railwright.common.text import listed
+from railwright.isolation.prefixes import Addressing
 from railwright.isolation.reach import InVrf, Reach
 from railwright.planner.model import Condition, Record, Waiting
 from railwright.planner.ports import offsets
@@ -190,7 +191,19 @@ class PortAllocation:
 
     def members(self, owner: str, leaf: str) -> Reach:
         """Returns the ports between which the owner's rules on a leaf must go on permitting."""
-        return self._in_place(self._members(owner), leaf)
+        return self._in_place(self._as_if_unmoved(self._members(owner)), leaf)
+
+    def _as_if_unmoved(self, reach: Reach) -> Reach:
+        """A port of a leaf that has not been read may still be reached by its address."""
+        topology, owner, views = self.topology, reach.owner, self.views
+        leaves = reach.sources if topology.vrf_of(owner) else ()
+        if not (unread := {name for name in leaves if name in views and not views[name].was_read}):
+            return reach
+        prefixes, ports = topology.prefixes.get(owner, ()), reach.ports
+        addressing = {port: self.numbering.of[port] for port in ports if port in self.numbering.of}
+        for port in (port for port in ports if port.switch in unread):
+            addressing[port] = Addressing(topology.hosts[port].subnets, prefixes)
+        return Reach(topology, owner, ports, addressing)
 
     def _members(self, owner: str) -> Reach:
         reach, owner_of = self.assigned.reach(owner), self.assigned.owner_of
