@@ -6,6 +6,7 @@ from railwright.configdb.config import Key
 from railwright.planner.dry_run import DryRun
 from railwright.planner.model import Observed
 from railwright.planner.static.compiled import Goal
+from railwright.planner.status.pods import startable
 from tests.fabrics import spec_of
 from tests.planner.rig import Rig
 from tests.planner.samples import RED
@@ -177,3 +178,14 @@ def test_a_running_job_keeps_its_permits_to_a_leaf_that_a_new_leader_cannot_read
     rig.restart(operator=True)
     rig.converge()
     assert rig.rules(A) == before
+
+
+def test_no_pod_starts_on_a_port_that_stays_without_its_tenants_new_prefix():
+    rig = enforcing(external("Acl"), operator=True)
+    rig.claim("job", "red", [0, 3])
+    rig.converge()
+    assert rig.reason("job") == "Isolated"
+    rig.update_topology(edition("Vrf"))
+    assert rig.converge() == []
+    assert rig.reason("job") == "VrfMovePaused"
+    assert startable(rig.planner, "job") == frozenset()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
 from railwright.configdb.config import Key, missing, natural
+from railwright.isolation.prefixes import declared_addressing
 from railwright.isolation.vrf.interfaces import HostInterface, Progress, tenant_entries
 from railwright.planner.context import SwitchContext, SwitchContexts
 from railwright.planner.model import Condition, Refused, Waiting
@@ -32,12 +33,25 @@ def of_claim(claim: Claim, allocator: PortAllocator) -> Iterator[Condition]:
         kept = listed(in_order(claim.ports & allocator.misplaced), 2)
         problem = f"its ports would be in different VRFs, since running work may be using {kept}"
         yield Refused(Reason.VRF_MOVE_PAUSED, f"{problem}; {_how_to_move(allocator)}")
+    kept_ports = () if claim.standing else claim.ports & allocator.misplaced
+    if bare := in_order(port for port in kept_ports if _lacks_prefix(allocator, claim.owner, port)):
+        problem = (
+            f"{listed(bare, 2)} cannot get addresses in its Tenant's prefix under running work"
+        )
+        yield Refused(Reason.VRF_MOVE_PAUSED, f"{problem}; {_how_to_move(allocator)}")
     for other in sorted(allocator.references.vrfs.intruders[claim.owner]):
         what = allocator.topology.vrf_of(claim.owner) or "its prefix"
         where = listed(sorted(allocator.references.vrfs.leaves[other], key=natural))
         why = f"{other} may still be using {what}{where and f' on {where}'}"
         vaguely = f"{what} is not yet free; the operator's log has the details"
         yield Waiting(Reason.HANDOVER, f"{why}; it is free once those jobs have ended", vaguely)
+
+
+def _lacks_prefix(allocator: PortAllocator, owner: str, port: PortId) -> bool:
+    """A port that stays where it is gains no address, so a new pod would not be reachable."""
+    addressing = allocator.numbering.of.get(port)
+    wanted = declared_addressing(allocator.topology, owner, port).prefixes
+    return not {*wanted} <= {*(addressing.prefixes if addressing else ())}
 
 
 def _how_to_move(allocator: PortAllocator) -> str:
