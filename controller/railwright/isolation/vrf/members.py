@@ -114,7 +114,7 @@ class VrfMembers:
         """Notes a job's Set. `tenant_addresses` were added outside a VRF, and do not return."""
         removed = dict(self.history.removed)
         moved = {key.name for key in edits if key.table in ROUTED} & self.interfaces.keys()
-        for one in map(self.interfaces.__getitem__, moved):
+        for one in map(self.interfaces.__getitem__, sorted(moved)):
             named = self._sent.setdefault(one.name, set())
             if (entry := edits[one.key]) is None:
                 removed |= {k: e for k, e in one.own.items() if k.name not in tenant_addresses}

@@ -122,7 +122,7 @@ class _Move:
         if added and any(self.allocator.address_clashes(self.owner)):
             added = {}
         if not self.allocator.is_frozen(self.owner):
-            wanted |= dict.fromkeys(routes.keys() - self._tenant_entries().keys())
+            wanted |= dict.fromkeys(sorted(routes.keys() - self._tenant_entries().keys()))
         return wanted | added
 
     def _tenant_entries(self) -> Edits:
