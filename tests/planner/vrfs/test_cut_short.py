@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.fabrics import clos, rendered
+from tests.fabrics import clos, host_channels, rendered
 from tests.planner.rig import Rig
-from tests.planner.samples import with_vrfs
+from tests.planner.samples import RED, with_sites_vrfs, with_vrfs
 from tests.planner.vrfs.site import A, addresses, enforcing, external, site_configs
 from tests.planner.vrfs.test_moves import ADDRESS
 
@@ -35,6 +35,25 @@ def test_no_job_starts_on_a_port_that_has_its_permit_but_not_its_address():
     assert "RW_red_" in str(rig.configs[A]["ACL_RULE"])
     rig.converge()
     assert rig.reason("job") == "Isolated"
+
+
+@pytest.mark.parametrize("sets", [0, 1], ids=["removal", "addition"])
+def test_a_port_channel_that_is_left_with_only_its_addresses_returns(sets):
+    documents = host_channels(external(prefixes={"red": RED}))
+    rig = enforcing(documents, with_sites_vrfs(documents, "VrfRed"))
+    before = rig.configs[A]["PORTCHANNEL_INTERFACE"]
+    rig.claim("job", "red", [0])
+    for _ in range(sets):
+        rig.round()
+    for key, entry in rig.planner.begin(A).edits.items():
+        if (key.name == key.head) == (entry is None):
+            rig.twins[A].load(*key, entry)
+    rig.planner.set_claims({"job": None})
+    rig.read(A, error="it failed halfway")
+    rig.planner.retry(A)
+    rig.converge()
+    assert rig.configs[A]["PORTCHANNEL_INTERFACE"] == before
+    assert rig.twins[A].interfaces.addresses.keys() >= {key for key in before if "|" in key}
 
 
 def removed_with_an_ipv6_neighbour():

@@ -51,6 +51,11 @@ class HostInterface:
         """Whether it is routed, and certainly in no tenant's VRF."""
         return self.vrf == "" and not self.possible
 
+    @property
+    def is_half_removed(self) -> bool:
+        """A failed Set can leave a port channel's address without it, which stalls intfmgrd."""
+        return self.vrf is None and bool(self.present)
+
     def removing(self) -> Edits:
         return dict.fromkeys(self.present)
 

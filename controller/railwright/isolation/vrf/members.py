@@ -130,7 +130,11 @@ class VrfMembers:
         if is_settled:
             self._sent = {}
         if is_settled and (removed := self.history.removed):
-            absent = {k: e for k, e in removed.items() if k.name not in config.get(k.table, ())}
+            absent = {
+                key: entry
+                for key, entry in removed.items()
+                if not config.get(key.table, {}).keys() >= {key.name, key.head}
+            }
             self.history = replace(self.history, removed=absent)
 
     def locate(
@@ -311,7 +315,7 @@ class _Locator:
         key, present = interface_key(name), self._present[name]
         port = self._declared.get(self._ports[name][0])
         declared = [interface_key(name, a) for a in port.addresses] if port else []
-        own = self._removed[name] | present
+        own = self._removed[name] | (present if key in present else {})
         if is_in_vrf:
             own = {k: e for k, e in own.items() if k in declared or not self._is_tenants(k)}
             own[key] = self._unbound(key, own[key])

@@ -61,6 +61,8 @@ class _Move:
 
     def edits(self) -> Edits:
         one = self.one
+        if one.is_half_removed:
+            return one.removing()
         if one.pinned_by:
             return _flushing(self.view, one, self.vrf if self.vrf and self._may_enter else "")
         if one.is_flushing:
@@ -147,7 +149,9 @@ def reattaching(view: SwitchView) -> Edits:
     """Returns the edits that put each removed interface back in the VRF in which it was found."""
     edits: Edits = {}
     for one in view.vrfs.interfaces.values():
-        if one.vrf is None and one.progress == Progress.DONE:
+        if one.is_half_removed:
+            edits |= one.removing()
+        elif one.vrf is None and one.progress == Progress.DONE:
             edits |= one.in_vrf(one.found_in)
     return edits
 
@@ -157,7 +161,7 @@ def as_found(view: SwitchView) -> Edits:
     edits = reattaching(view)
     for one in view.vrfs.interfaces.values() if view.vrfs.is_readable else ():
         is_wrong = one.vrf not in (None, one.found_in) or one.progress == Progress.WRONG
-        if one.pinned_by:
+        if one.pinned_by and not one.is_half_removed:
             edits |= _flushing(view, one)
         elif is_wrong and not one.is_flushing:
             edits |= one.removing()
