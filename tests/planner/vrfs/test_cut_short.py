@@ -83,9 +83,13 @@ def test_nor_does_it_keep_a_port_from_returning(unmanages):
 
 
 @pytest.mark.parametrize(("spines", "reason"), [(1, "BaseRollout"), (2, "Isolated")])
-def test_a_job_waits_while_no_spine_carries_its_vrf(spines, reason):
+@pytest.mark.parametrize("unreachable", [set(), {"spine-0"}], ids=["paused", "never read"])
+def test_a_job_waits_while_no_spine_carries_its_vrf(spines, reason, unreachable):
     by_address, by_vrf = clos(rails=1, spines=spines), with_vrfs(clos(rails=1, spines=spines))
-    rig = Rig(by_vrf, rendered(by_vrf) | {"spine-0": rendered(by_address)["spine-0"]})
+    rig = Rig(
+        by_vrf, rendered(by_vrf) | {"spine-0": rendered(by_address)["spine-0"]}, operator=True
+    )
+    rig.unreachable = unreachable
     rig.planner.rollout_state.pause("a Set failed")
     rig.claim("job", "red", [0, 3])
     rig.converge()

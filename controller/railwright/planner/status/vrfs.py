@@ -1,6 +1,6 @@
 """Explains what keeps a job's ports, or a switch's, from the VRFs that they should be in."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
@@ -130,14 +130,26 @@ def of_underlay(
     vrf, switches = allocator.topology.vrf_of(claim.owner), allocator.topology.switches
     planes = {switches[leaf].spec.plane for leaf in claim.leaves}
     unfinished = allocator.references.vrfs.unfinished[vrf]
-    needed = {*claim.leaves}
-    for leaf in claim.leaves if unfinished else ():
-        above = {far.switch for _, far in allocator.topology.links_of(leaf)}
-        needed |= above if above <= unfinished else set()
     for name in sorted(unfinished, key=natural):
         context = contexts(name)
         is_coming = context.spec.role != "Leaf" and not context.view.read_error
         is_coming &= VRFS not in context.view.failures and context.spec.plane in planes
         is_coming &= any(feature.name == VRFS for feature in clearance.approved(context))
-        if is_coming or name in needed:
+        if is_coming or name in claim.leaves:
             yield name, Waiting(Reason.BASE_ROLLOUT, f"{name}: {vrf} is being set up")
+    is_carried_by_us = vrf and allocator.topology.fabric.spec.underlay == "Managed"
+    for leaf in sorted(claim.leaves, key=natural) if is_carried_by_us else ():
+        for name in _ways_out_if_none_carries(allocator, leaf, unfinished):
+            yield name, Waiting(Reason.BASE_ROLLOUT, f"{name}: it is not known to carry {vrf}")
+
+
+def _ways_out_if_none_carries(
+    allocator: PortAllocator, leaf: str, unfinished: Container[str]
+) -> list[str]:
+    found: dict[str, None] = {}
+    for port in allocator.topology.switches[leaf].spec.ports:
+        if view := allocator.views.get(port.peer.switch or ""):
+            if view.was_read and view.switch not in unfinished:
+                return []
+            found[view.switch] = None
+    return [*found]
