@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from itertools import product
 
 import pytest
 
@@ -105,11 +106,10 @@ def simulate(fabric, seed, *, operator=True):
     return simulation
 
 
-@pytest.mark.parametrize("writer", ["operator", "command line"])
 @pytest.mark.parametrize("fabric", FABRICS)
-def test_invariants_hold_after_every_move_and_the_fabric_converges(fabric, writer):
+def test_invariants_hold_after_every_move_and_the_fabric_converges(fabric):
     seen = Counter()
-    for seed in SEEDS:
+    for seed, writer in product(SEEDS, ["operator", "command line"]):
         simulation = simulate(fabric, f"{fabric} {writer} {seed}", operator=writer == "operator")
         assert simulation.findings() == []
         simulation.check_tidy()
