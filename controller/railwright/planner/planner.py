@@ -301,6 +301,7 @@ class Planner:
         view.follow(self.topology)
         ports = self.configs.update(switch, view) | self.allocator.observe(switch)
         self.allocator.references.vrfs.set_unfinished(switch, self.configs[switch].unfinished_vrfs)
+        ports |= self.allocator.ports_that_may_now_move()
         self.rollout_state.expire_approval(switch, self.configs[switch].features)
         self.backlog.outdate(switch)
         return ports

@@ -7,9 +7,9 @@ from railwright.planner.dry_run import DryRun
 from railwright.planner.model import Observed
 from railwright.planner.static.compiled import Goal
 from railwright.planner.status.pods import startable
-from tests.fabrics import spec_of
+from tests.fabrics import clos, spec_of
 from tests.planner.rig import Rig
-from tests.planner.samples import RED
+from tests.planner.samples import RED, with_vrfs
 from tests.planner.vrfs.site import A, B, addresses, enforcing, external, places, site_configs
 
 PLACE = {"Acl": "", "Vrf": "VrfRed"}
@@ -80,6 +80,30 @@ def test_approval_moves_it(old, new):
     assert rig.rules(A) == fresh.rules(A)
     rig.update_topology(edition(old, rig.topology.move_hash))
     assert rig.converge() == []
+
+
+def test_an_approved_move_waits_until_every_leaf_of_the_job_has_the_vrf():
+    rig = changed_under_a_job("Acl", "Vrf")
+    rig.twins[B].load("VRF", "VrfRed", None)
+    rig.read(B)
+    rig.update_topology(edition("Vrf", rig.topology.move_hash))
+    assert rig.converge() == []
+    assert rig.reason("job") == "Isolated"
+    assert "waits until the switches have" in rig.planner.switch_status(A).message
+    rig.twins[B].load("VRF", "VrfRed", {})
+    rig.converge()
+    assert places(rig, A)[0] == places(rig, B)[0] == "VrfRed"
+
+
+def test_an_approved_move_comes_after_the_last_set_of_vrf_lite():
+    rig = Rig(clos(rails=1), allow_disruption=True)
+    rig.converge()
+    rig.claim("job", "red", [0, 3])
+    rig.converge()
+    rig.update_topology(with_vrfs(clos(rails=1)))
+    stages = [stage for _, stage in rig.converge()]
+    assert stages == sorted(stages, key=["vrfs", "permits"].index)
+    assert places(rig, A)[0] == places(rig, B)[0] == "VrfRed"
 
 
 @each_way

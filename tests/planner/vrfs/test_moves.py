@@ -192,6 +192,18 @@ def test_two_tenants_have_the_same_addresses_at_once():
         assert address in addresses(rig, leaf, "Ethernet0") & addresses(rig, leaf, "Ethernet8")
 
 
+def test_a_job_is_told_when_a_new_prefix_is_too_small_for_its_ports():
+    rig = enforcing()
+    rig.claim("job", "red", [0, 4])
+    rig.converge()
+    assert rig.reason("job") == "Isolated"
+    rig.update_topology(external(prefixes=SMALL))
+    assert rig.converge() == []
+    condition = rig.planner.claim_status("job")
+    assert isinstance(condition, Ready)
+    assert "gain no address, since leaf-0-0 Ethernet0 and leaf-1-0 Ethernet4" in condition.message
+
+
 def test_one_tenant_never_has_an_address_on_two_ports():
     rig = enforcing(external(prefixes=SMALL))
     rig.claim("one", "red", [0])

@@ -40,6 +40,8 @@ class PortAllocation:
         """Whether a port may change VRF although running work may be using it."""
         self.misplaced: set[PortId] = set()
         """The ports that running work may be using, and that belong in another VRF."""
+        self.movable: dict[str, bool] = {}
+        """For each owner whose move is approved, whether its VRF is ready on the switches."""
         self.topology, self.views, self.mismatches = topology, views, mismatches
         self.spared = spared
         """The owners that keep all their rules, because a revocation awaits approval."""

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Set
 
 from railwright.api.reasons import Reason
 from railwright.common.text import listed
+from railwright.configdb.config import Key
 from railwright.isolation.reach import Reach
 from railwright.planner.model import Condition, Record, Refused, Waiting
 from railwright.planner.ports import offsets
@@ -200,11 +201,31 @@ class PortAllocator(PortAllocation):
         keeps = self._keeps_addresses(port)
         if owner and (in_use := self._vrf_in_use(owner, port, unless=vrf)) is not None:
             self.misplaced.add(port)
-            if not self.may_interrupt_jobs():
+            if not (self.may_interrupt_jobs() and self._can_move(owner)):
                 vrf, keeps = in_use, True
         if self.numbering.put(port, owner, vrf, keeps=keeps):
             for ownership in (self.assigned, self._admitted, self.granted):
                 ownership.renumbered(port)
+
+    def _can_move(self, owner: str) -> bool:
+        """Whether the owner's VRF is there to take its ports, so that a move cuts them briefly."""
+        if owner not in self.movable:
+            vrf = self.topology.vrf_of(owner)
+            claims = (claim for claim in self.claims.values() if claim.owner == owner)
+            views = (self.views.get(leaf) for claim in claims for leaf in claim.leaves)
+            self.movable[owner] = not vrf or (
+                not self.references.vrfs.unfinished.at(vrf)
+                and all(view.has(Key("VRF", vrf)) for view in views if view)
+            )
+        return self.movable[owner]
+
+    def ports_that_may_now_move(self) -> set[PortId]:
+        """Returns the ports to refresh after a read that may have completed a VRF."""
+        waiting = [owner for owner, can_move in self.movable.items() if not can_move]
+        for owner in waiting:
+            del self.movable[owner]
+        ready = set(filter(self._can_move, waiting))
+        return {p for p in self.misplaced if self.assigned.owner_of[p] in ready} if ready else set()
 
     def _vrf_due(self, owner: str, port: PortId) -> str:
         view = self.views.get(port.switch) if self.topology.keeps_vrfs_as_found else None

@@ -105,7 +105,10 @@ def _served(claim: Claim, allocator: PortAllocator, open_leaves: OpenLeaves) -> 
         message = f"no Tenant has its namespace, so its {ports} on {switches} reach nothing"
     if vrf := listed(filter(None, vrfs.vrfs_of(claim, allocator))):
         message += f", in {vrf}"
-    if prefixes := allocator.numbering.in_use(claim.owner):
+    prefixes = allocator.numbering.in_use(claim.owner)
+    if clash := next(allocator.address_clashes(claim.owner), None):
+        message += f"; its ports gain no address, since {clash.message}"
+    elif prefixes:
         message += f", with addresses in {listed(prefixes)}"
 
     def advertises(leaf: str) -> bool:

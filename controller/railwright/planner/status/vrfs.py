@@ -55,6 +55,8 @@ def _lacks_prefix(allocator: PortAllocator, owner: str, port: PortId) -> bool:
 
 
 def _how_to_move(allocator: PortAllocator) -> str:
+    if allocator.may_interrupt_jobs():
+        return "the approved move waits until the switches have the tenant's VRF"
     how = f"set revocation.approve to {allocator.topology.move_hash}"
     how = how if allocator.needs_records else "give --allow-disruption"
     return f"wait for that to end, or to interrupt it {how}"
@@ -64,7 +66,8 @@ def paused_move(context: SwitchContext) -> str:
     """Describes the switch's ports that stay where they are, for the sake of running work."""
     allocator = context.allocator
     ports = (p for p in context.topology.host_ports(context.switch) if p in allocator.misplaced)
-    if allocator.may_interrupt_jobs() or not (kept := [*ports]):
+    kept = [port for port in ports if not allocator.movable.get(allocator.assigned.owner_of[port])]
+    if not kept:
         return ""
     owners = listed(sorted({allocator.assigned.owner_of[port] for port in kept}))
     problem = f"{counted(len(kept), 'port')} of {owners} cannot change VRF under running work"
