@@ -6,7 +6,8 @@ from railwright.lab.twin import TwinSwitch
 from railwright.lab.twin.gnmi.counter_reads import CounterReader
 from railwright.lab.twin.model import Validator
 from railwright.lab.twin.release import Release
-from railwright.lab.twin.routes import Routes, _parsed_any, _parsed_ipv4
+from railwright.lab.twin.routes import Routes
+from railwright.lab.twin.subnets import _parse_any, _parse_ipv4
 
 PORTS = {"Ethernet0": {"lanes": "0", "speed": "400000"}}
 
@@ -15,8 +16,8 @@ def test_an_ipv4_prefix_is_parsed_as_ipaddress_parses_it():
     octets = ["0", "00", "01", "9", "199", "255", "256", "", "1.1"]
     lengths = ["", "/", "/0", "/08", "/24", "/31", "/32", "/33", "/255.0.0.0"]
     prefixes = [f"{a}.0.7.{b}{length}" for a, b, length in product(octets, octets, lengths)]
-    quick = {prefix: found for prefix in prefixes if (found := _parsed_ipv4(prefix))}
-    assert quick == {prefix: _parsed_any(prefix) for prefix in quick}
+    quick = {prefix: found for prefix in prefixes if (found := _parse_ipv4(prefix))}
+    assert quick == {prefix: _parse_any(prefix) for prefix in quick}
     assert len(quick) == 4 * 4 * 5
 
 
