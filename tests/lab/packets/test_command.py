@@ -13,12 +13,14 @@ from typer.testing import CliRunner
 
 from railwright.cli.main import app
 from railwright.lab.demos import packets
+from railwright.lab.demos.packet_jobs import place_jobs
 from railwright.lab.packets import programs
 from railwright.lab.packets.errors import LabError
 from railwright.lab.packets.kernel import namespaces, wait_until
 from railwright.lab.packets.trials import Member, Trial, trials
 from tests.cli.conftest import RAILWRIGHT
-from tests.fabrics import clos, spec_of, write
+from tests.fabrics import clos, host_vlans, load, spec_of, write
+from tests.lab.packets import tenants
 from tests.lab.packets.conftest import skip_without
 from tests.lab.packets.fabrics import FAR_LEAF, LEAF, dual_stack, released_dual_stack, twins_of
 
@@ -102,6 +104,9 @@ def with_a_dedicated_node():
         (small(mode="Audit"), "a copy with `mode: Enforce`"),
         (small(underlay="External"), "Fabric f: spec.underlay is External"),
         (small(nodes=32, per_leaf=1), "has 33 switches, and the packet lab runs 32"),
+        (small(isolation={"backend": "Vrf"}), "Tenant red has no VRF on Fabric f"),
+        (tenants.documents_of("Managed", {}), "gives no 4 of them distinct addresses"),
+        (host_vlans(small()), "n0 and n1 share Vlan10"),
         (without_blue(), "has 1 Tenant with a namespace"),
         (with_a_dedicated_node(), "has 3 nodes that no Tenant has to itself"),
     ],
@@ -109,6 +114,23 @@ def with_a_dedicated_node():
 def test_a_fabric_that_cannot_run_the_script_is_refused_at_once(tmp_path, documents, told):
     result = run(tmp_path, documents)
     assert (result.exit_code, told in result.output) == (1, True), result.output
+
+
+def with_one_small_prefix():
+    """n0 and n4 have the same address in it, as do n1 and n5, and so on."""
+    documents = small(nodes=8, per_leaf=4, isolation={"backend": "Vrf"})
+    for tenant, vlan in (("red", 101), ("blue", 102)):
+        own = {"vrf": f"Vrf{vlan}", "vlan": vlan, "prefixes": ["10.200.0.0/29"]}
+        spec_of(documents, tenant)["fabrics"] = [{"name": "f", **own}]
+    return documents
+
+
+def test_no_tenant_is_given_two_nodes_with_the_same_address():
+    layout = place_jobs(load(with_one_small_prefix()))
+    for jobs in ([layout.ending, *layout.staying], [layout.successor, *layout.staying]):
+        held = [(job.tenant.name, int(node[1:]) % 4) for job in jobs for node in job.nodes]
+        assert len({*held}) == len(held) == 6
+        assert all({int(node[1:]) // 4 for node in job.nodes} == {0, 1} for job in jobs)
 
 
 def test_missing_programs_are_named_with_their_packages(tmp_path, monkeypatch):

@@ -65,10 +65,16 @@ def farthest_pair(lab: PacketLab, pairs: Sequence[tuple[Member, Member]]) -> tup
 def _writes(lab: PacketLab, members: Sequence[Member], version: int) -> Iterator[Trial]:
     """Tries an RDMA write from each job to each job. Idle nodes count as one more job."""
     jobs = [[m for m in members if m.job == j] for j in {m.job: None for m in members}]
+    owned = {(member.owner, lab.address(member.host, version)) for member in members}
+
+    def is_stranger(sender: Member, receiver: Member) -> bool:
+        """A write to an address that the sender's owner also has would rightly go there."""
+        return (sender.owner, lab.address(receiver.host, version)) not in owned
+
     pairs = []
     for senders, receivers in product(jobs, jobs):
         ends = product(senders, receivers)
-        if relevant := [(a, b) for a, b in ends if a.must_reach(b) or a.is_foreign_to(b)]:
+        if relevant := [(a, b) for a, b in ends if a.must_reach(b) or is_stranger(a, b)]:
             pairs.append(farthest_pair(lab, relevant))
     writes = lab.rdma_write_all([(a.host, b.host) for a, b in pairs], version)
     for (sender, receiver), write in zip(pairs, writes, strict=True):
