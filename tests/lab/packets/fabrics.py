@@ -1,4 +1,4 @@
-"""Fabrics for the lab. All have the cables of tests/released, so that tests share their labs.
+"""Fabrics for the lab. Most have the cables of tests/released, so that tests share their labs.
 
 Red has n0 and n3, and blue n1 and n4. The first three nodes are on LEAF, and the rest on FAR_LEAF.
 """
@@ -7,7 +7,7 @@ from ipaddress import ip_interface
 
 from railwright.lab.twin import TwinSwitch
 from tests import released
-from tests.fabrics import rendered
+from tests.fabrics import rendered, spec_of
 
 LEAF, FAR_LEAF, SPINE = "leaf-0-0", "leaf-1-0", "spine-0"
 _ROUTING = ("INTERFACE", "LOOPBACK_INTERFACE", "AS_PATH_", "BGP_", "ROUTE_")
@@ -29,6 +29,29 @@ def with_ipv6_links(documents):
             four = ip_interface(addresses[0])
             _, block, _, last = four.ip.packed
             addresses.append(f"fd01:{block + 1:x}::{last + 2:x}/{96 + four.network.prefixlen}")
+    return documents
+
+
+def with_every_form(documents):
+    """Edits a fabric of six nodes and one spine, which LEAF then reaches by a port channel.
+
+    n0 is on a port channel, n1 on a sub-interface, and n2 on a port channel's sub-interface. On
+    FAR_LEAF, n3 and n4 share a VLAN, and n5 has a routed port.
+    """
+    ports = {name: spec_of(documents, name)["ports"] for name in (LEAF, FAR_LEAF, SPINE)}
+
+    def bundle(switch, index, number, second, **peer):
+        port = ports[switch][index]
+        port["portChannel"] = f"PortChannel{number}"
+        ports[switch].append(port | {"name": second, "peer": port["peer"] | peer})
+
+    ports[LEAF][1]["interface"], ports[LEAF][2]["interface"] = "Ethernet4.100", "Po2.200"
+    bundle(LEAF, 0, 1, "Ethernet16", nic="nic0b")
+    bundle(LEAF, 2, 2, "Ethernet20", nic="nic0b")
+    bundle(LEAF, 3, 3, "Ethernet24", port="Ethernet8")
+    bundle(SPINE, 0, 3, "Ethernet8", port="Ethernet24")
+    for port in ports[FAR_LEAF][:2]:
+        port |= {"interface": "Vlan10", "addresses": ["10.129.0.1/24", "fd00:0:1::1/64"]}
     return documents
 
 

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from railwright.lab.packets.errors import CannotExpress
+from railwright.lab.packets.errors import CannotExpress, LabError
 from railwright.lab.packets.packet import ICMP, TCP, Packet
+from railwright.lab.packets.wiring import Wiring
 from tests import released
 from tests.lab.packets.fabrics import (
     FAR_LEAF,
@@ -174,6 +175,18 @@ def test_what_cannot_be_expressed_stops_every_probe(lab, tables, named):
     for _ in range(2):
         with pytest.raises(CannotExpress, match=f"{named}.* on {LEAF}; "):
             lab.reaches("n0", "n3")
+
+
+@pytest.mark.parametrize(
+    ("frr_confs", "told"),
+    [
+        ({LEAF: "router bgp 65001\n no such command\n"}, "no such command"),
+        ({SPINE: ""}, f"an frr.conf for {SPINE}, but no such switch"),
+    ],
+)
+def test_a_sites_frr_conf_is_never_ignored(lab_for, frr_confs, told):
+    with pytest.raises(LabError, match=told):
+        lab_for(Wiring(), twins_of({LEAF: {}}), frr_confs=frr_confs)
 
 
 def test_plain_namespaces_refuse_what_they_would_wrongly_show_as_blocked(lab):

@@ -1,9 +1,4 @@
-"""Unnumbered BGP, port channels, a VLAN and sub-interfaces, as Railwright renders them.
-
-LEAF reaches the spine by a port channel, and FAR_LEAF by one cable. Both links are unnumbered.
-n0 is on a port channel, n1 on a sub-interface, and n2 on a port channel's sub-interface. On
-FAR_LEAF, n3 and n4 share a VLAN, and n5 has a routed port.
-"""
+"""Unnumbered BGP, port channels, a VLAN and sub-interfaces, as Railwright renders them."""
 
 import json
 from functools import cache
@@ -13,8 +8,8 @@ import pytest
 
 from railwright.lab.packets.lab import Write
 from railwright.lab.packets.packet import Packet
-from tests.fabrics import clos, intent, rendered, spec_of, unnumbered
-from tests.lab.packets.fabrics import FAR_LEAF, LEAF, SPINE, twins_of
+from tests.fabrics import clos, intent, rendered, unnumbered
+from tests.lab.packets.fabrics import FAR_LEAF, LEAF, twins_of, with_every_form
 from tests.lab.packets.guarded import VERSIONS, take_out
 
 NODES = [f"n{number}" for number in range(6)]
@@ -26,25 +21,6 @@ OWNERS = {
 """Each kind of link has an owner in one of these, and none in another."""
 FLOWS = range(49152, 49168)
 """Enough source ports for the hash to use both members of a port channel."""
-
-
-def with_every_form(documents):
-    """Gives a fabric of six nodes the links that this module describes, but for their addresses."""
-    ports = {name: spec_of(documents, name)["ports"] for name in (LEAF, FAR_LEAF, SPINE)}
-
-    def bundle(switch, index, number, second, **peer):
-        port = ports[switch][index]
-        port["portChannel"] = f"PortChannel{number}"
-        ports[switch].append(port | {"name": second, "peer": port["peer"] | peer})
-
-    ports[LEAF][1]["interface"], ports[LEAF][2]["interface"] = "Ethernet4.100", "Po2.200"
-    bundle(LEAF, 0, 1, "Ethernet16", nic="nic0b")
-    bundle(LEAF, 2, 2, "Ethernet20", nic="nic0b")
-    bundle(LEAF, 3, 3, "Ethernet24", port="Ethernet8")
-    bundle(SPINE, 0, 3, "Ethernet8", port="Ethernet24")
-    for port in ports[FAR_LEAF][:2]:
-        port |= {"interface": "Vlan10", "addresses": ["10.129.0.1/24", "fd00:0:1::1/64"]}
-    return documents
 
 
 @cache

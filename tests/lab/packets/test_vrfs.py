@@ -10,7 +10,9 @@ import pytest
 
 from railwright.lab.packets.lab import Login, Write
 from railwright.lab.packets.packet import ICMP, ICMPV6, ROCE_PORT, Packet
+from railwright.verify.proof import verify
 from tests.executor.lab import lab_of
+from tests.fabrics import load
 from tests.lab.packets.fabrics import FAR_LEAF, LEAF
 from tests.lab.packets.guarded import VERSIONS, gateway, link_local, take_out
 from tests.lab.packets.probes import LOGIN_PORTS
@@ -139,6 +141,19 @@ def test_no_host_in_a_vrf_logs_in_to_a_switch(lab):
     assert any(lab.connect_all(logins))
 
 
+@vrf_lite
+def test_only_an_unowned_port_can_make_a_switch_answer_another_owner(lab):
+    """It needs an ASIC that passes dropped packets to its CPU. A return route takes the answer."""
+    packets = []
+    for sender, victim, version in product(BEFORE, BEFORE, VERSIONS):
+        source, echo = port_address(victim, version), ICMP if version == 4 else ICMPV6
+        packets.append((sender, Packet(source, gateway(port_address(sender, version)), echo)))
+        packets.append((sender, Packet(source, SHARED[version], ttl=1)))
+    assert reached(lab, packets) <= within(BEFORE)
+    lab.drops_reach_cpu = True
+    assert {sender for sender, _ in reached(lab, packets) - within(BEFORE)} == {UNOWNED}
+
+
 @pytest.fixture
 def storage(lab):
     for addresses, version in product((REDS, UNDECLARED), VERSIONS):
@@ -200,6 +215,28 @@ def test_an_edit_of_vrf_name_would_leave_a_port_with_its_last_tenant(lab):
     assert leaf.config["INTERFACE"]["Ethernet8"]["vrf_name"] == "VrfBlue"
     leaks = reached(lab, to_everyone(4)) - within(BEFORE | {"n2": "blue"})
     assert leaks == {pair for node in RED for pair in permutations([node, "n2"])}
+    assert lab.rdma_write("n2", "n4") == Write(completed=False, arrived=False, strays={"n3"})
+
+
+WRONG_ROUTES = {
+    "to-a-host": ("VrfBlue|10.128.0.1/32", "10.128.0.1", "VrfRed"),
+    "by-default": ("VrfBlue|0.0.0.0/0", "10.64.0.1", "default"),
+}
+
+
+@vrf_lite
+@pytest.mark.parametrize(("key", "hop", "vrf"), WRONG_ROUTES.values(), ids=WRONG_ROUTES)
+def test_verify_finds_a_route_by_which_packets_leave_a_vrf(run, lab, underlay, key, hop, vrf):
+    inputs = load(documents_of(underlay, BEFORE))
+
+    def findings():
+        return verify(inputs.topologies["f"], inputs.claims["f"], run.configs).findings
+
+    assert not findings()
+    interface = {"ifname": "Ethernet0"} if vrf != "default" else {}
+    lab.twins[LEAF].load("STATIC_ROUTE", key, {"nexthop": hop, "nexthop-vrf": vrf} | interface)
+    assert ("n1", "n0") in reached(lab, to_everyone(4))
+    assert any(key in str(finding) for finding in findings())
 
 
 @both

@@ -40,6 +40,8 @@ class Network:
         kernel.ip("", ["link set dev lo up"])
         numbers = count(1)
         places = {name: _place(name, next(numbers)) for name in switches}
+        if unknown := sorted(frr_confs.keys() - places.keys()):
+            raise LabError(f"There is an frr.conf for {listed(unknown)}, but no such switch")
         ends = {end: _place(end.name, next(numbers)) for end in wiring.hosts}
         kernel.ip("", (f"netns add {name}" for name, _ in (*places.values(), *ends.values())))
         for group, settings in ((places.values(), switch.SETTINGS), (ends.values(), host.SETTINGS)):

@@ -51,10 +51,8 @@ def reached(frames: Iterable[tuple[str, str]], sender: End, receiver: End) -> se
         packet = Arrival(tap, frame := bytes.fromhex(written)).packet
         if packet and (packet.destination, packet.port) == (receiver.address, ROCE_PORT):
             taps[frame[header]].add(tap)
-    engine = _engine_tap(sender.nic)
-    return {
-        t for seen in taps.values() if engine in seen for t in seen if not t.endswith(f"/{_ENGINE}")
-    }
+    theirs = (tap for seen in taps.values() if _engine_tap(sender.nic) in seen for tap in seen)
+    return {tap for tap in theirs if not tap.endswith(f"/{_ENGINE}")}
 
 
 def _engine_tap(nic: Nic) -> str:
@@ -170,12 +168,10 @@ class Rdma:
         kernel.ip("", veths)
         roce = f"udp dport {ROCE_PORT} fwd to"
         for nic in nics:
+            ways = {"inward": (nic.device, _ENGINE), "outward": (_ENGINE, nic.device)}
             passing = {
                 ("netdev", name): Chain([f'{roce} "{b}"'], f'ingress device "{a}" priority 0')
-                for name, a, b in (
-                    ("inward", nic.device, _ENGINE),
-                    ("outward", _ENGINE, nic.device),
-                )
+                for name, (a, b) in ways.items()
             }
             kernel.ip(nic.namespace, [f"link set dev {_ENGINE} arp off up"])
             kernel.nft(nic.namespace, transaction({}, passing))

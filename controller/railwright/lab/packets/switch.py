@@ -107,9 +107,8 @@ class Switch:
         bonds = [f"/proc/net/bonding/{name}" for name in {*self.devices.channels.values()}]
         reports = self._kernel.call("read", self.namespace, bonds) if bonds else []
         found = set()
-        for member in (
-            part for report in reports for part in report.split("Slave Interface: ")[1:]
-        ):
+        members = (part for report in reports for part in report.split("Slave Interface: ")[1:])
+        for member in members:
             states = [int(state) for state in re.findall(r"port state: (\d+)", member)]
             if states and all(state & _DISTRIBUTING == _DISTRIBUTING for state in states):
                 found.add(member.split()[0])
