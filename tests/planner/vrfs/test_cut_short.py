@@ -2,11 +2,13 @@
 
 import pytest
 
+from railwright.planner.ports.records import to_record
+from railwright.topology.cabling import PortId
 from tests.fabrics import clos, host_channels, rendered
 from tests.planner.rig import Rig
 from tests.planner.samples import RED, with_sites_vrfs, with_vrfs
-from tests.planner.vrfs.site import A, addresses, enforcing, external, site_configs
-from tests.planner.vrfs.test_moves import ADDRESS
+from tests.planner.vrfs.site import A, B, addresses, enforcing, external, site_configs
+from tests.planner.vrfs.test_moves import ADDRESS, PORT, SMALL
 
 
 def test_an_unowned_port_gets_back_the_address_that_a_removal_had_taken():
@@ -94,3 +96,22 @@ def test_a_job_waits_while_no_spine_carries_its_vrf(spines, reason, unreachable)
     rig.claim("job", "red", [0, 3])
     rig.converge()
     assert rig.reason("job") == reason
+
+
+@pytest.mark.parametrize("operator", [False, True])
+def test_a_new_leader_gives_no_port_an_address_that_a_leaf_it_has_yet_to_read_has(operator):
+    rig = enforcing(external(prefixes=SMALL), operator=operator)
+    rig.claim("running", "red", [4])
+    rig.converge()
+    records = dict(rig.planner.allocator.references.records)
+    rig.planner.set_claims({"running": None})
+    rig.claim("next", "red", [0])
+    rig.restart(operator=operator)
+    for key, record in records.items():
+        rig.planner.set_record(key, record)
+    for leaf in (A, B):
+        rig.read(leaf)
+        rig.planner.set_record("next", to_record("next", rig.planner.allocator))
+        assert PortId(A, PORT.name) not in rig.planner.allocator.granted.owner_of
+    rig.converge()
+    assert rig.reason("next") == "Isolated"

@@ -315,7 +315,7 @@ class PortAllocator(PortAllocation):
         return next((self.claims[key].owner for key in keys), None)
 
     def _admit(self, ports: set[PortId]) -> set[PortId]:
-        """Admits whole claims, oldest first. Returns the ports that it admitted."""
+        """Admits whole claims, oldest first. Returns the ports that it admitted or withdrew."""
         candidates = set(self.held)
         for port in ports:
             owner = self.assigned.owner_of.get(port) if self.is_usable(port) else None
@@ -324,6 +324,8 @@ class PortAllocator(PortAllocation):
             else:
                 self._admitted.put(port, None)
                 candidates |= self.claimants[port]
+        withdrawn = self._withdraw_clashing(ports)
+        candidates.update(*(self.claimants[port] for port in withdrawn))
         self._reserve_budget()
         admitted: set[PortId] = set()
         written: dict[str, Reach] = {}  # Claims admitted together are written together.
@@ -344,12 +346,28 @@ class PortAllocator(PortAllocation):
                 self._admitted.put(port, owner)
             self._reserve_budget()
             admitted |= wanted
-        return admitted
+        return admitted | withdrawn
+
+    def _withdraw_clashing(self, ports: set[PortId]) -> set[PortId]:
+        """Has ports that have yet to join their VRF admitted afresh, if an address would clash.
+
+        A read can show that another port has the address, and an old permit admits a port unasked.
+        """
+        small, vrfs = self.topology.small_prefixes, self.references.vrfs
+        owners = {self.assigned.owner_of.get(port) for port in ports if small}
+        owners.update(*(vrfs.members.at(port) for port in ports if small))
+        withdrawn: set[PortId] = set()
+        for owner in small.keys() & owners:
+            if self._why_no_address(owner, reach := self._admitted.reach(owner)):
+                withdrawn |= reach.ports - vrfs.ports[owner] - self.misplaced
+        for port in withdrawn:
+            self._admitted.put(port, None)
+        return withdrawn
 
     def _why_no_address(self, owner: str, new: Reach) -> Condition | None:
         if owner not in self.topology.small_prefixes:
             return None
-        leaving = self.references.vrfs.ports[owner] - new.ports
+        leaving = (self.references.vrfs.ports[owner] | self.references.unseen(owner)) - new.ports
         return next(offsets.clashes(self.topology, owner, new.ports, leaving), None)
 
     def _reserve_budget(self) -> None:

@@ -214,6 +214,12 @@ class PortReferences:
         """Returns the switches that may have a rule, an address or a port in a VRF of an owner."""
         return self.leaves[owner].union(self.vrfs.leaves.at(owner))
 
+    def unseen(self, owner: str) -> set[PortId]:
+        """Returns the ports that an owner has recorded on switches that are not known."""
+        leaves = self.unknown_leaves(owner)
+        records = (self.records[key] for leaf in leaves for key in self.recorded_on[leaf])
+        return {p for r in records if r.owner == owner for p in r.ports if p.switch in leaves}
+
     def is_known(self, switch: str) -> bool:
         return switch in self._known
 
