@@ -68,6 +68,9 @@ class Reach:
             subnets, prefixes, vrf = numbered or (host.subnets, (), "")
             if vrf:
                 senders[InVrf(vrf)][port.name] = subnets
+                # A job keeps a former prefix, even one that is no longer protected.
+                former = (p for p in prefixes if p not in self._topology.protected)
+                places.add((InVrf(vrf), tuple(former), False))
                 continue
             senders[host.group][port.name] = subnets + prefixes
             places.add((host.group, subnets, False))

@@ -155,12 +155,16 @@ class Rendered(Mapping[str, Config]):
 
 
 def _outside_vrfs(topology: Topology, switch: str, config: Config) -> Edits:
+    """Undoes earlier grants. Until every leaf enforces, the site's VRFs keep hosts apart."""
     if "VRF" not in config:
         return {}
     members = VrfMembers(switch)
     members.observe(config, Interfaces.at_rest(config), is_settled=True)
     members.locate(topology, config, {}, [*BACKEND.references(config)], is_known=True)
-    return members.as_if_outside
+    edits = dict(members.as_if_outside)
+    for one in members.interfaces.values() if topology.keeps_vrfs_as_found else ():
+        edits |= one.in_vrf(one.found_in)
+    return edits
 
 
 def _with_static(config: Config, static: StaticConfig) -> Config:

@@ -101,7 +101,7 @@ def _draining(context: SwitchContext) -> Iterator[Change]:
     if is_enforcing:
         yield from _repairing(context)
     yield from _restoring(context)
-    if view.owners or view.vrfs.is_moving:
+    if view.owners or any(view.vrfs.moving()):
         yield from _permitting(context)
     if is_enforcing:
         yield from _enforcing(context)
@@ -121,8 +121,10 @@ def _opening(context: SwitchContext) -> Iterator[Change]:
         yield _fence(context, marker)
     else:
         yield from _change(context, stages.OPEN, denies)
-    if is_bound and view.vrfs.is_moving:  # Otherwise the port would route nothing until `close`.
-        edits = moves.reattaching(view)
+    if is_bound and any(
+        view.vrfs.moving()
+    ):  # Otherwise the port would route nothing until `close`.
+        edits = moves.as_found(view, view.vrfs.moving())
         yield from _change(context, stages.PERMITS, edits) if view.token else [_fence(context, {})]
 
 
@@ -131,7 +133,7 @@ def _unmanaging(context: SwitchContext) -> Iterator[Change]:
     yield from _restoring(context)
     if denies := view.isolation.opening():
         yield from _change(context, stages.OPEN, denies)
-    elif returns := moves.as_found(view):
+    elif returns := moves.as_found(view, view.vrfs.interfaces.values()):
         for change in _change(context, stages.PERMITS, returns):
             yield _interrupting(change, moves.removed_ports(view, change.edits))
     elif any(view.vrfs.pending()) or (rest := view.isolation.teardown()) is None:

@@ -19,6 +19,13 @@ def site_configs(**fabric):
     return {n: config | {"VRF": dict(VRFS)} for n, config in stock(clos(rails=1, **fabric)).items()}
 
 
+def in_the_sites_vrfs():
+    configs = site_configs()
+    for port, vrf in (("Ethernet0", "VrfRed"), ("Ethernet4", "VrfRed"), ("Ethernet8", "VrfBlue")):
+        configs[A]["INTERFACE"][port] = {"vrf_name": vrf}
+    return configs
+
+
 def enforcing(documents=None, configs=None, **planner):
     rig = Rig(documents or external(), configs or site_configs(), **planner)
     rig.converge()

@@ -10,7 +10,16 @@ from railwright.planner.status.pods import startable
 from tests.fabrics import clos, spec_of
 from tests.planner.rig import Rig
 from tests.planner.samples import RED, with_vrfs
-from tests.planner.vrfs.site import A, B, addresses, enforcing, external, places, site_configs
+from tests.planner.vrfs.site import (
+    A,
+    B,
+    addresses,
+    enforcing,
+    external,
+    in_the_sites_vrfs,
+    places,
+    site_configs,
+)
 
 PLACE = {"Acl": "", "Vrf": "VrfRed"}
 each_way = pytest.mark.parametrize(("old", "new"), [("Acl", "Vrf"), ("Vrf", "Acl")])
@@ -135,13 +144,6 @@ def test_no_port_moves_while_any_leaf_audits():
     rig.converge()
     assert places(rig, A) == places(rig, B) == ["", "", ""]
     assert rig.reason("job") == "Auditing"
-
-
-def in_the_sites_vrfs():
-    configs = site_configs()
-    for port, vrf in (("Ethernet0", "VrfRed"), ("Ethernet4", "VrfRed"), ("Ethernet8", "VrfBlue")):
-        configs[A]["INTERFACE"][port] = {"vrf_name": vrf}
-    return configs
 
 
 def test_audit_leaves_ports_in_the_sites_vrfs_and_returns_them_there():

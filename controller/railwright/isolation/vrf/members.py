@@ -18,7 +18,7 @@ from railwright.configdb.config import (
     lookup,
 )
 from railwright.configdb.facts import DEFAULT_ROUTER, Interfaces
-from railwright.configdb.interfaces import ROUTED, VRF_NAME, interface_key
+from railwright.configdb.interfaces import ROUTED, VRF_NAME, interface_key, ports_under
 from railwright.isolation.backend import Reference
 from railwright.isolation.prefixes import subnet_in
 from railwright.isolation.vrf.history import UsedVrf, VrfHistory
@@ -62,9 +62,10 @@ class VrfMembers:
     def pending(self) -> Iterator[HostInterface]:
         return (one for one in self.interfaces.values() if one.progress == Progress.PENDING)
 
-    @property
-    def is_moving(self) -> bool:
-        return any(one.vrf is None for one in self.interfaces.values())
+    def moving(self) -> Iterator[HostInterface]:
+        """Yields the interfaces that a move has removed, and not yet added whole."""
+        begun = {key.head for key in self.history.removed}
+        return (one for one in self.interfaces.values() if one.vrf is None or one.name in begun)
 
     def owner_of(self, vrf: str | None) -> str | None:
         return self.history.vrfs[vrf].owner if vrf else None
@@ -151,7 +152,7 @@ class VrfMembers:
         has_hosts = bool(topology.ports_on[self.switch].hosts)
         if not (self.history or permits or (topology.vrfs and has_hosts)):
             return
-        ports = self._host_interfaces(topology)
+        ports = self._host_interfaces(topology, config)
         self._learn_vrfs(topology, config, ports, permits)
         found = _Locator(self, topology, config, originals, ports)
         located = (found.interface(name, self._sent.get(name), self._moved) for name in ports)
@@ -182,13 +183,14 @@ class VrfMembers:
             return False
         return one.vrf is None or self.owner_of(one.vrf) == owner
 
-    def _host_interfaces(self, topology: Topology) -> dict[str, list[str]]:
-        """Returns each one's ports. One that the Switch no longer lists must still leave."""
+    def _host_interfaces(self, topology: Topology, config: Config) -> dict[str, list[str]]:
+        """Returns each one's ports. One that is no longer declared a host's must still leave."""
         declared, ports = topology.ports_on[self.switch].by_name.values(), defaultdict(list)
         for port in (port for port in declared if port.peer.node):
             ports[port.routed_by].append(port.name)
-        dropped = self.history.interfaces - {port.routed_by for port in declared}
-        return {**ports, **{name: [name] for name in sorted(dropped)}}
+        dropped = sorted(self.history.interfaces - ports.keys())
+        under = ports_under(config) if dropped else {}
+        return {name: under.get(name, [name]) for name in dropped} | ports
 
     def _learn_vrfs(
         self,
@@ -203,9 +205,9 @@ class VrfMembers:
             if used.owner == owner:
                 vrfs[name] = UsedVrf(owner, used.prefixes.union(topology.prefixes.get(owner, ())))
         # With no ledger and no Tenant to tell, a permit shows whose VRF its ports are in.
-        known = {used.owner for used in vrfs.values()}
-        for permit in (permit for permit in permits if permit.owner not in known):
-            for key in (interface_key(n) for n, own in ports.items() if own[0] in permit.ports):
+        unlisted = {name: ports[name][0] for name in ports.keys() - self.history.interfaces}
+        for permit in permits:
+            for key in (interface_key(n) for n, port in unlisted.items() if port in permit.ports):
                 if name := _vrf_in(lookup(config, key) or NO_FIELDS):
                     prefixes = frozenset(topology.prefixes.get(permit.owner, ()))
                     vrfs.setdefault(name, UsedVrf(permit.owner, prefixes))
@@ -220,6 +222,10 @@ class VrfMembers:
                 prefixes = vrfs[name].prefixes.union(topology.prefixes.get(owner, ()))
                 vrfs[name] = UsedVrf(owner, prefixes)
         interfaces = history.interfaces.union(one.name for one in away)
+        if may_forget:  # One that is not a host's is the site's again once it has left.
+            hosts = topology.ports_on[self.switch].hosts
+            busy = (one.name for one in (*away, *self.moving(), *self.pending()))
+            interfaces &= {*busy, *(topology.ports[port].routed_by for port in hosts)}
         self.history = replace(history, vrfs=vrfs, interfaces=interfaces)
         is_at_rest = not (is_used or away or self._sent or history.removed or any(self.pending()))
         if may_forget and is_at_rest and topology.fabric.spec.isolation.backend != "Vrf":

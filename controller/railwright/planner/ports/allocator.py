@@ -242,8 +242,9 @@ class PortAllocator(PortAllocation):
         one = view.vrfs.on_port.get(port.name) if view else None
         if not (view and one) or one.vrf in (None, unless) or port.name in view.vrfs.exposed:
             return None
-        if one.vrf and view.vrfs.owner_of(one.vrf) != owner:
-            return None
+        is_anothers = one.vrf and view.vrfs.owner_of(one.vrf) != owner
+        if is_anothers and self.topology.mode_of(port.switch) != "Enforce":
+            return None  # It stays there in any case.
         is_permitted = self.has_vrf_permit(owner, port) if one.vrf else self.holds(owner, port)
         if not is_permitted and view.isolation.is_filtering:
             return None

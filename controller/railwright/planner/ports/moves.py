@@ -8,7 +8,7 @@ Nothing flushes the IPv6 neighbours of an interface that is removed from the def
 keep its router interface in the ASIC. Such an interface joins a VRF first, without its addresses.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from railwright.configdb.config import Edits, Key, missing
@@ -57,7 +57,23 @@ class _Move:
         self.addressing = allocator.numbering.of.get(self.port)
         is_wanted = self.addressing and not allocator.is_withheld(self.owner, self.port)
         self.vrf = self.addressing.vrf if self.addressing and is_wanted else ""
-        self.unowned_vrf = self.one.found_in if allocator.topology.keeps_vrfs_as_found else ""
+        self.is_enforcing = allocator.topology.mode_of(self.view.switch) == "Enforce"
+        self.unowned_vrf = self.one.found_in if self._is_left_to_the_site else ""
+
+    @property
+    def _is_left_to_the_site(self) -> bool:
+        """Only a leaf that drops nothing leaves an owner's port in another tenant's VRF."""
+        one = self.one
+        if not self.allocator.topology.keeps_vrfs_as_found:
+            return False
+        is_anothers = self.owner not in ("", self.view.vrfs.owner_of(one.found_in))
+        return not is_anothers or (one.vrf == one.found_in and not self.is_enforcing)
+
+    @property
+    def _may_go_outside(self) -> bool:
+        """Until the leaf denies, the default VRF would join hosts that the site had kept apart."""
+        is_closed = self.view.isolation.is_closed(self.allocator.topology)
+        return bool(self.unowned_vrf) or not self.is_enforcing or is_closed
 
     def edits(self) -> Edits:
         one = self.one
@@ -89,7 +105,10 @@ class _Move:
             return self._may_enter if self.vrf else bool(self.unowned_vrf and not self.owner)
         if not self.vrf and self.one.vrf == self.unowned_vrf:
             return False
-        is_right = (holder, self.one.vrf) == (self.owner, self.vrf)
+        if not (self.owner or self._may_go_outside):
+            return False
+        is_kept = holder == self.owner or self.port in self.allocator.misplaced
+        is_right = is_kept and self.one.vrf == self.vrf
         is_unknown = holder == self.owner and not self.allocator.is_usable(self.port)
         return not (is_right or is_unknown or self.allocator.is_frozen(holder))
 
@@ -105,11 +124,7 @@ class _Move:
                 return {}
         if is_entering:
             return self.one.in_vrf(self.vrf) | self._tenant_entries()
-        # Until the leaf denies, the default VRF would join hosts that the site's VRFs kept apart.
-        topology = self.allocator.topology
-        is_safe = topology.keeps_vrfs_as_found or topology.mode_of(self.view.switch) != "Enforce"
-        is_safe = is_safe or self.view.isolation.is_closed(topology)
-        return self.one.in_vrf(self.unowned_vrf) if is_safe else {}
+        return self.one.in_vrf(self.unowned_vrf) if self._may_go_outside else {}
 
     def _completing(self) -> Edits:
         """Adds what a Set that was cut short left out, and follows the Tenant and the services."""
@@ -145,26 +160,17 @@ def _flushing(view: SwitchView, one: HostInterface, vrf: str = "") -> Edits:
     return one.flushing(vrf) if vrf else {}
 
 
-def reattaching(view: SwitchView) -> Edits:
-    """Returns the edits that put each removed interface back in the VRF in which it was found."""
+def as_found(view: SwitchView, interfaces: Iterable[HostInterface]) -> Edits:
+    """Returns the next edits that put these interfaces back in the VRFs where they were found."""
     edits: Edits = {}
-    for one in view.vrfs.interfaces.values():
-        if one.is_half_removed:
+    for one in interfaces if view.vrfs.is_readable else ():
+        is_wrong = one.vrf not in (None, one.found_in) or one.progress == Progress.WRONG
+        if one.is_half_removed or (is_wrong and not one.is_flushing):
             edits |= one.removing()
+        elif one.pinned_by:
+            edits |= _flushing(view, one)
         elif one.vrf is None and one.progress == Progress.DONE:
             edits |= one.in_vrf(one.found_in)
-    return edits
-
-
-def as_found(view: SwitchView) -> Edits:
-    """Returns the next edits that put every interface back in that VRF."""
-    edits = reattaching(view)
-    for one in view.vrfs.interfaces.values() if view.vrfs.is_readable else ():
-        is_wrong = one.vrf not in (None, one.found_in) or one.progress == Progress.WRONG
-        if one.pinned_by and not one.is_half_removed:
-            edits |= _flushing(view, one)
-        elif is_wrong and not one.is_flushing:
-            edits |= one.removing()
     return edits
 
 

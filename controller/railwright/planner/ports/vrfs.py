@@ -41,6 +41,8 @@ class VrfReferences:
         """By VRF, the switches that may have a host port in it."""
         self.intruders: Tally[str, str] = Tally(changed_owners)
         """For each tenant, the others that may still have its VRF, or a route into its prefix."""
+        self.last_held: Tally[str, str] = Tally()
+        """By owner, the switches that have yet to be seen free of it in another tenant's VRF."""
         self.unfinished: Tally[str, str] = Tally()
         """By VRF, the switches whose static configuration still lacks a part of it."""
         self._counted: dict[str, _Counted] = {}
@@ -61,6 +63,7 @@ class VrfReferences:
             for vrf, owner in these.owners - others.owners:
                 if (tenant := self._tenant_of.get(vrf, owner)) != owner:
                     self.intruders.add(tenant, owner, step)
+                    self.last_held.add(owner, switch, step)
             # The routes back from the services would lead a permit for that prefix into the VRF.
             for owner, span in these.prefixes - others.prefixes:
                 for tenant, prefix in self._outside:

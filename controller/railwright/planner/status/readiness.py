@@ -157,6 +157,8 @@ def _port_obstacles(key: str, claim: Claim, allocator: PortAllocator) -> Iterato
         yield Refused(Reason.MISCABLED, f"{seen}{also}; {lldp.HINT}")
     if objection := allocator.held.get(key):
         yield objection
+    if stuck := vrfs.in_anothers_vrf(claim, allocator):
+        yield stuck
     if ports := among(lambda port: allocator.blockers(owner, port)):
         other = min(allocator.blockers(owner, ports[0]))
         yield _handover(allocator, ports, names(ports), other)

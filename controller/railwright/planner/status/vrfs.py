@@ -28,6 +28,21 @@ def vrfs_of(claim: Claim, allocator: PortAllocator) -> set[str]:
     return {addressing.vrf if addressing else "" for addressing in found}
 
 
+def in_anothers_vrf(claim: Claim, allocator: PortAllocator) -> Condition | None:
+    """Names the ports that the site has in another tenant's VRF, and that will not leave it."""
+    topology, stuck = allocator.topology, []
+    for port in claim.ports if allocator.references.vrfs.members else ():
+        if allocator.references.vrfs.members[port] - {claim.owner}:
+            is_auditing = topology.mode_of(port.switch) != "Enforce"
+            is_kept = port in allocator.misplaced and not allocator.movable.get(claim.owner)
+            stuck += [(port, is_auditing)] if is_auditing or is_kept else []
+    if not stuck:
+        return None
+    problem = f"{listed(in_order(port for port, _ in stuck), 2)}: in another tenant's VRF"
+    how = "set every leaf to Enforce" if min(stuck)[1] else _how_to_move(allocator)
+    return Refused(Reason.VRF_MOVE_PAUSED, f"{problem}; correct the Tenants' vrf, or {how}")
+
+
 def of_claim(claim: Claim, allocator: PortAllocator) -> Iterator[Condition]:
     if not claim.standing and len(vrfs_of(claim, allocator)) > 1:
         kept = listed(in_order(claim.ports & allocator.misplaced), 2)
@@ -41,10 +56,13 @@ def of_claim(claim: Claim, allocator: PortAllocator) -> Iterator[Condition]:
         yield Refused(Reason.VRF_MOVE_PAUSED, f"{problem}; {_how_to_move(allocator)}")
     for other in sorted(allocator.references.vrfs.intruders[claim.owner]):
         what = allocator.topology.vrf_of(claim.owner) or "its prefix"
-        where = listed(sorted(allocator.references.vrfs.leaves[other], key=natural))
-        why = f"{other} may still be using {what}{where and f' on {where}'}"
+        used = allocator.references.vrfs.leaves[other]
+        where = listed(sorted(used or allocator.references.vrfs.last_held[other], key=natural))
+        hint = "it is free once those jobs have ended" if used else "reach it, or mark it Fenced"
         vaguely = f"{what} is not yet free; the operator's log has the details"
-        yield Waiting(Reason.HANDOVER, f"{why}; it is free once those jobs have ended", vaguely)
+        yield Waiting(
+            Reason.HANDOVER, f"{other} may still be using {what} on {where}; {hint}", vaguely
+        )
 
 
 def _lacks_prefix(allocator: PortAllocator, owner: str, port: PortId) -> bool:
