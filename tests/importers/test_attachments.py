@@ -16,6 +16,7 @@ from tests.fabrics import (
 )
 from tests.importers.test_switches import Imported
 from tests.importers.test_wiring import Site
+from tests.planner.rig import Rig
 from tests.planner.vrfs.site import external, rendered_with, site_configs
 
 
@@ -132,6 +133,27 @@ def test_hosts_in_several_vrfs_get_that_back_end_and_tenants_that_keep_them_ther
         "team's namespaces",
     ):
         assert question in imported.unknown
+
+
+def test_enforcing_what_was_imported_moves_no_port_out_of_its_vrf():
+    configs = site_configs()
+    for leaf in ("leaf-0-0", "leaf-1-0"):
+        for port, vrf in (
+            ("Ethernet0", "VrfRed"),
+            ("Ethernet4", "VrfBlue"),
+            ("Ethernet8", "VrfRed"),
+        ):
+            configs[leaf]["INTERFACE"][port] = {"vrf_name": vrf}
+            configs[leaf]["PORT"][port]["description"] = f"gpu-{leaf[5]}-{port[8:]}:eth0"
+    imported = Imported(configs)
+    imported.fabric["mode"] = "Enforce"
+    rig = Rig(imported.documents, configs)
+    twin, before = rig.twins["leaf-0-0"], dict(rig.twins["leaf-0-0"].asic.interfaces)
+    rig.planner.set_claims(load(imported.documents).claims["f"])
+    rig.converge()
+    assert twin.asic.interfaces == before
+    permits = [r for r in twin.config["ACL_RULE"].values() if r["PRIORITY"] == "800"]
+    assert {rule["IN_PORTS"] for rule in permits} == {"Ethernet0,Ethernet8", "Ethernet4"}
 
 
 def test_hosts_that_share_one_vrf_are_separated_by_rules():

@@ -161,6 +161,7 @@ def test_unnumbered_links_are_paired(form, key, by):
         "sub": {},  # SONiC's models have no unnumbered session there.
     }[form]
     assert ("keep underlay: External" in imported.unknown) == (form == "sub")
+    assert ("bgpcfgd sets up no unnumbered session" in imported.unknown) == (form != "sub")
     assert ("paired in order" in imported.unknown) == (members > 1)
 
 

@@ -7,6 +7,7 @@ from railwright.api.base import as_name
 from railwright.api.switch import PLACEHOLDER
 from railwright.common.grouping import group_by
 from railwright.common.text import listed
+from railwright.compiler.device import keeps_frr_files, runs_frrcfgd
 from railwright.configdb.config import entries
 from railwright.importers.switches.survey import Survey, is_label, whole
 from railwright.importers.switches.wiring import Wire, Wiring
@@ -16,6 +17,10 @@ from railwright.topology.platforms import built_in
 
 _UNKNOWN = "unknown"
 _BGP = "bgp keeps its host's session up: filter its routes, or it can announce others' addresses"
+_BGPCFGD = (
+    "bgpcfgd sets up no unnumbered session; in DEVICE_METADATA, set frr_mgmt_framework_config to "
+    "true, or docker_routing_config_mode to split if frr.conf is your own"
+)
 
 
 class PortLister:
@@ -60,6 +65,9 @@ class PortLister:
             draft.todo(words, "ports")
         if any("node" in port["peer"] for port in ports):
             draft.todo("give each host's rail, if the Fabric is to have rails: Same", "ports")
+        runs_bgpcfgd = not (runs_frrcfgd(survey.metadata) or keeps_frr_files(survey.metadata))
+        if runs_bgpcfgd and any("unnumbered" in port for port in ports):
+            draft.todo(_BGPCFGD, "ports")
         for words in _shared_vlans(survey.name, ports):
             draft.todo(words, "ports")
         return ports
