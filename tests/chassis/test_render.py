@@ -208,7 +208,7 @@ def test_an_asic_with_uplinks_is_drained_by_routing_unless_its_chassis_has_no_ot
     rig.read_all()
     rig.converge()
     assert rig.planner.switch_status("c-1-0").reason == reason
-    assert is_drained(rig.twins["c-1-0"].config) == (reason == "Maintenance")
+    assert is_drained(rig.topology, rig.twins["c-1-0"].config) == (reason == "Maintenance")
 
 
 def test_a_port_passes_between_tenants_prefixes_once_its_asics_neighbour_is_cleared():

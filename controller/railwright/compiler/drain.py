@@ -14,6 +14,8 @@ from railwright.configdb.config import (
     merged,
     metadata_of,
 )
+from railwright.configdb.vrfs import marked_vrfs
+from railwright.topology.topology import Topology
 
 
 class DrainField(NamedTuple):
@@ -50,16 +52,28 @@ def drain_fields(config: Config) -> list[DrainField]:
     return [control, *(control._replace(key=Key(table, vrf)) for vrf in vrfs)]
 
 
-def is_drained(config: Config) -> bool:
+def _needed(topology: Topology, config: Config) -> list[DrainField]:
+    """Returns the fields that a drain sets. A VRF that is no tenant's is left to the site."""
     controls = drain_fields(config)
+    tenants = marked_vrfs(config).union(vrf.name for vrf in topology.vrfs.values())
+    return controls[:1] + [control for control in controls[1:] if control.key.name in tenants]
+
+
+def is_default_vrf_drained(config: Config) -> bool:
+    control = drain_field(config)
+    return control is not None and control.is_set(config)
+
+
+def is_drained(topology: Topology, config: Config) -> bool:
+    controls = _needed(topology, config)
     return bool(controls) and all(control.is_set(config) for control in controls)
 
 
-def left_by_hand(config: Config) -> list[Key]:
+def left_by_hand(topology: Topology, config: Config) -> list[Key]:
     """Returns the instances that a person's drain has missed. They are that person's to set."""
-    controls = drain_fields(config)
-    is_by_hand = controls and controls[0].is_set(config) and lookup(config, DRAINED) is None
-    return [control.key for control in controls if is_by_hand and not control.is_set(config)]
+    if not is_default_vrf_drained(config) or lookup(config, DRAINED) is not None:
+        return []
+    return [control.key for control in _needed(topology, config) if not control.is_set(config)]
 
 
 def withdraws_routes(config: Config) -> bool:
@@ -67,10 +81,10 @@ def withdraws_routes(config: Config) -> bool:
     return drain_field(config) == _TRAFFIC_SHIFT
 
 
-def next_to_drain(config: Config) -> Edits:
+def next_to_drain(topology: Topology, config: Config) -> Edits:
     """Returns a drain's next Set. The marker goes first, so an unmarked drain is a person's."""
-    unset = [control for control in drain_fields(config) if not control.is_set(config)]
-    if not unset or left_by_hand(config):
+    unset = [control for control in _needed(topology, config) if not control.is_set(config)]
+    if not unset or left_by_hand(topology, config):
         return {}
     if lookup(config, DRAINED) is None:
         return {DRAINED: INERT}
@@ -89,7 +103,7 @@ def with_new_instances_drained(config: Config, edits: Edits) -> Edits:
     return edits | {key: entry | {field: "true"} for key in new if (entry := edits[key])}
 
 
-def next_to_undrain(config: Config, originals: Originals) -> Edits:
+def next_to_undrain(topology: Topology, config: Config, originals: Originals) -> Edits:
     """Returns the next Set. A VRF that the site had drained before stays so.
 
     The default VRF is last, since without its original the others' must have been lost too.
@@ -99,7 +113,8 @@ def next_to_undrain(config: Config, originals: Originals) -> Edits:
     main = drain_field(config)
     controls = [control for control in drain_fields(config) if control.is_set(config)]
     is_unrecorded = main in controls and controls[0].key not in originals
-    vrfs = [c for c in controls if c != main and (is_unrecorded or _was_unset(c, originals))]
+    presumed = _needed(topology, config) if is_unrecorded else []
+    vrfs = [c for c in controls if c != main and (c in presumed or _was_unset(c, originals))]
     due = vrfs or [control for control in controls if control == main]
     return {control.key: _lifted(control, config, originals) for control in due} or {DRAINED: None}
 

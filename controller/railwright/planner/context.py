@@ -79,7 +79,7 @@ class SwitchContext:
     @property
     def carries_nothing(self) -> bool:
         config = self.view.config
-        if not drain.is_drained(config) or self.topology.host_ports(self.switch):
+        if not drain.is_drained(self.topology, config) or self.topology.host_ports(self.switch):
             return False
         return drain.withdraws_routes(config) or not self.partners().cut_off()
 

@@ -106,7 +106,7 @@ def _draining(context: SwitchContext) -> Iterator[Change]:
     if is_enforcing:
         yield from _enforcing(context)
     can_drain = context.is_drained_by_routing and context.mode != "Audit"
-    edits = drain.next_to_drain(view.config) if can_drain else {}
+    edits = drain.next_to_drain(context.topology, view.config) if can_drain else {}
     if edits and not context.partners().cut_off():
         yield from _change(context, stages.DRAIN, edits)
 
@@ -182,7 +182,8 @@ def _denying(context: SwitchContext, denies: Edits) -> Iterator[Change]:
 
 def _undraining(context: SwitchContext) -> Iterator[Change]:
     view = context.view
-    return _change(context, stages.UNDRAIN, drain.next_to_undrain(view.config, view.originals))
+    edits = drain.next_to_undrain(context.topology, view.config, view.originals)
+    return _change(context, stages.UNDRAIN, edits)
 
 
 def _restoring(context: SwitchContext) -> Iterator[Change]:

@@ -1,10 +1,10 @@
 import pytest
 
 from railwright.api.reasons import Reason
-from railwright.compiler import drain
-from railwright.configdb.config import Key, edited
+from railwright.configdb.config import Key
 from railwright.configdb.vrfs import marked_vrfs
 from railwright.planner.approval import Risk
+from railwright.planner.rollout.partners import available_paths
 from railwright.planner.static.compiled import Goal
 from railwright.planner.static.reversal import Undo
 from railwright.planner.status import health
@@ -227,17 +227,36 @@ def test_a_drain_covers_every_vrf_even_one_added_before_it_is_lifted(how):
 
 def test_a_vrf_that_the_site_had_drained_stays_so():
     rig = started(RED)
+    rig.twins[SPINE].load("VRF", "VrfSite", {})
     rig.twins[SPINE].load("BGP_GLOBALS", "VrfSite", {"local_asn": "1", "graceful_shutdown": "true"})
+    rig.read(SPINE)
     change(rig, in_maintenance(fabric(RED)))
+    assert drained(rig.configs[SPINE]) == {"default", "VrfRed", "VrfSite"}
     change(rig, fabric(RED))
     assert drained(rig.configs[SPINE]) == {"VrfSite"}
+
+
+@pytest.mark.parametrize("underlay", ["Managed", "External"])
+def test_a_drain_leaves_alone_a_vrf_that_is_no_tenants(underlay):
+    rig = started(RED)
+    rig.twins[SPINE].load("VRF", "VrfSite", {})
+    rig.twins[SPINE].load("BGP_GLOBALS", "VrfSite", {"local_asn": "1"})
+    if underlay == "External":
+        rig.twins[SPINE].load("AS_PATH_SET", "RW_VRF_VrfRed", None)
+    rig.read(SPINE)
+    change(rig, in_maintenance(fabric(RED, underlay=underlay)))
+    assert drained(rig.configs[SPINE]) == {"default", "VrfRed"}
+    assert condition(rig).reason == Reason.MAINTENANCE
+    change(rig, fabric(RED, underlay=underlay))
+    assert drained(rig.configs[SPINE]) == set()
 
 
 def test_a_drain_by_hand_that_misses_a_vrf_is_named():
     rig = started(RED)
     router = rig.configs[SPINE]["BGP_GLOBALS"]["default"] | {"graceful_shutdown": "true"}
-    assert not drain.is_drained(edited(rig.configs[SPINE], {Key("BGP_GLOBALS", "default"): router}))
+    assert available_paths(rig.planner.views[SPINE])
     rig.twins[SPINE].load("BGP_GLOBALS", "default", router)
     rig.read(SPINE)
+    assert not available_paths(rig.planner.views[SPINE])
     assert change(rig, in_maintenance(fabric(RED))) == []
     assert "drained by hand, but not in BGP_GLOBALS|VrfRed" in condition(rig).message

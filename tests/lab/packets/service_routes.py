@@ -10,7 +10,7 @@ from railwright.configdb.config import edited
 from railwright.lab.packets.lab import Login
 from railwright.lab.twin import TwinSwitch
 from tests.compiler.vrf_lite.fabrics import LEAF, OTHER_LEAF, SPINE, with_external, with_vrfs
-from tests.fabrics import intent, rendered, spec_of
+from tests.fabrics import intent, rendered, spec_of, topology_of
 
 LONE_LEAF, NFS = "leaf-2-0", 2049
 ATTACHED, BY_DEFAULT_ROUTE = "10.9.1.2", "10.7.0.7"
@@ -66,7 +66,7 @@ def test_services_and_tenants_follow_bgp(lab_for):
     assert uplinks(lab, "10.128.0.2/31") == {"Ethernet4.100", "Ethernet8.100"}
 
     spine = twins[SPINE]
-    while edits := drain.next_to_drain(spine.config):
+    while edits := drain.next_to_drain(topology_of(documents), spine.config):
         become(spine, edited(spine.config, edits))
     assert all(served(lab))
     assert uplinks(lab, "10.9.0.0/16") == {"Ethernet8"}

@@ -85,6 +85,5 @@ class Partners:
 def available_paths(view: SwitchView) -> Mapping[str, Path]:
     """Returns the paths that a switch offers as a partner."""
     is_known = view.was_read and view.reports_health and not view.read_error
-    return (
-        view.sure_paths if is_known and not (view.flapped or drain.is_drained(view.config)) else {}
-    )
+    is_avoided = view.flapped or drain.is_default_vrf_drained(view.config)
+    return view.sure_paths if is_known and not is_avoided else {}

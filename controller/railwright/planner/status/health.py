@@ -186,9 +186,9 @@ def of_switch(context: SwitchContext) -> Condition:
 
 def phase(context: SwitchContext, condition: Condition) -> str:
     """Returns how far a switch has got towards its state."""
-    view = context.view
+    view, topology = context.view, context.topology
     if context.in_maintenance:
-        routes = context.is_drained_by_routing and not drain.is_drained(view.config)
+        routes = context.is_drained_by_routing and not drain.is_drained(topology, view.config)
         return Reason.DRAINING if view.owners or (routes and view.was_read) else Reason.MAINTENANCE
     return "Active" if view.saved.joined or is_serving(condition) else "Joining"
 
@@ -235,7 +235,7 @@ def _of_drain(context: SwitchContext) -> Condition:
         owners = listed(sorted(view.owners))
         draining = Waiting(Reason.DRAINING, f"it takes no new job, and still has rules of {owners}")
         return worst(isolation_obstacles(context), draining)
-    if context.is_drained_by_routing and not drain.is_drained(view.config):
+    if context.is_drained_by_routing and not drain.is_drained(context.topology, view.config):
         if served := context.partners().cut_off():
             problem = f"it is not drained, since {served} would have no other way"
             hint = "give it one, or drain this switch by hand"
@@ -244,7 +244,7 @@ def _of_drain(context: SwitchContext) -> Condition:
             is_auditing = context.mode == "Audit"
             why = "its mode is Audit" if is_auditing else "CONFIG_DB does not steer its BGP"
             return Refused(Reason.CANNOT_DRAIN, f"it is not drained, since {why}; drain it by hand")
-        if missed := listed(drain.left_by_hand(view.config), 2):
+        if missed := listed(drain.left_by_hand(context.topology, view.config), 2):
             problem = f"it was drained by hand, but not in {missed}"
             return Refused(Reason.CANNOT_DRAIN, f"{problem}; set graceful_shutdown there too")
         draining = Waiting(Reason.PROGRESSING, "it is being drained")
