@@ -8,7 +8,7 @@ SITE = {
     "STATIC_ROUTE": {"default|10.9.0.0/24": {"ifname": "Ethernet0", "nexthop-vrf": "VrfStore"}},
     "BGP_GLOBALS_AF_NETWORK": {"default|ipv4_unicast|10.9.0.0/24": {}},
 }
-ROUTES = return_routes("Ethernet0", "VrfRed", ["10.128.0.0/31"])
+ROUTES = return_routes({}, "Ethernet0", "VrfRed", ["10.128.0.0/31"])
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ ROUTES = return_routes("Ethernet0", "VrfRed", ["10.128.0.0/31"])
     ],
 )
 def test_the_host_is_named_wherever_its_address_is_known(address, prefix, next_hop):
-    (route_key, route), (statement, _) = return_routes("Ethernet0", "VrfRed", [address]).items()
+    (route_key, route), (statement, _) = return_routes({}, "Ethernet0", "VrfRed", [address]).items()
     assert route_key == Key("STATIC_ROUTE", f"default|{prefix}")
     assert (route["ifname"], route["nexthop-vrf"]) == ("Ethernet0", "VrfRed")
     assert route.get("nexthop") == next_hop

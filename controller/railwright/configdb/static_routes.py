@@ -2,7 +2,7 @@
 
 from ipaddress import ip_interface
 
-from railwright.configdb.config import Entry, Key
+from railwright.configdb.config import Config, Entry, Key, lookup
 
 ROUTES, NETWORKS = "STATIC_ROUTE", "BGP_GLOBALS_AF_NETWORK"
 _NEXTHOP_VRF = "nexthop-vrf"
@@ -29,6 +29,11 @@ def leak_into(vrf: str, **next_hop: str) -> Entry:
 
 def is_our_leak(route: Entry) -> bool:
     return _NEXTHOP_VRF in route and route.get("distance") == _DISTANCE
+
+
+def is_sites_route(config: Config, key: Key) -> bool:
+    route = lookup(config, key)
+    return route is not None and not is_our_leak(route)
 
 
 def route_to_neighbours(interface: str, vrf: str, address: str) -> tuple[str, Entry]:

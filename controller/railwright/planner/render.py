@@ -142,7 +142,7 @@ class Rendered(Mapping[str, Config]):
             for port in (PortId(leaf, name) for name in names):
                 addressing = self._addressing[port]
                 edits |= self._binding(port, addressing.vrf, config) if addressing.vrf else {}
-                edits |= tenant_entries(topology, reach.owner, port, addressing)
+                edits |= tenant_entries(topology, config, reach.owner, port, addressing)
         return edits
 
     def _binding(self, port: PortId, vrf: str, config: Config) -> Edits:

@@ -134,6 +134,13 @@ def test_a_leaf_leaks_only_a_tenants_own_services_by_an_anchor_that_follows_bgp(
     assert [*configs[SPINE]["BGP_GLOBALS_AF_NETWORK"]] == ["default|ipv4_unicast|192.0.0.252/31"]
 
 
+def test_the_sites_own_route_to_a_service_stays():
+    documents = with_vrfs(services=[STORE])
+    found = rendered(documents)
+    found[LEAF]["STATIC_ROUTE"]["VrfRed|10.9.0.0/16"] = via("10.64.0.1")
+    assert rendered(documents, found) == found
+
+
 def test_a_leaf_with_no_spine_leaks_to_its_own_interfaces():
     store = {"name": "store", "prefixes": ["10.9.0.0/23", "10.8.0.1/32", "10.7.0.7/32"]}
     documents = with_vrfs({"red": 100}, services=[store], spines=0)
@@ -181,7 +188,7 @@ def test_sonics_models_accept_it_and_refuse_type_5_evpn(release):
     documents = with_vrfs({"red": 100}, services=services, version=release, ipv6=has_ipv6)
     with_external(with_ipv6_links(documents), LEAF, "10.9.0.1/24", "fd09::1/64")
     configs = rendered(with_port_channels(documents))
-    returns = return_routes("Ethernet0", "VrfRed", ["10.128.0.0/31", "fd00::1/64"])
+    returns = return_routes({}, "Ethernet0", "VrfRed", ["10.128.0.0/31", "fd00::1/64"])
     assert reference_faults(edited(configs[LEAF], returns), release) == []
     assert reference_faults(configs[SPINE], release) == []
     evpn = {"VrfRed|l2vpn_evpn": {"advertise-ipv4-unicast": "true"}}

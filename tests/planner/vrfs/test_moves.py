@@ -238,6 +238,27 @@ def test_a_service_is_reached_only_from_addresses_that_no_other_port_can_have(pr
     assert "BGP_GLOBALS_AF_NETWORK" not in rig.configs[A]
 
 
+@pytest.mark.parametrize(
+    ("key", "entry"),
+    [
+        ("STATIC_ROUTE|default|10.128.0.1/32", {"blackhole": "true"}),
+        ("BGP_GLOBALS_AF_NETWORK|default|ipv4_unicast|10.128.0.1/32", {"backdoor": "true"}),
+    ],
+)
+def test_no_return_route_replaces_the_sites_entry(key, entry):
+    rig = Rig(with_vrfs(clos(rails=1, isolation={"services": SERVICES})))
+    rig.twins[A].load(*Key.parse(key), entry)
+    rig.converge()
+    before = rig.configs[A]
+    rig.claim("job", "red", [0])
+    rig.converge()
+    assert rig.reason("job") == "Isolated"
+    rig.planner.set_claims({"job": None})
+    rig.converge()
+    assert not any(Key.parse(key) in sent.edits for sent in rig.sent)
+    assert rig.configs[A] == before
+
+
 def test_a_vrf_passes_to_another_tenant_only_once_the_first_has_left_it():
     rig = enforcing()
     rig.claim("old", "red", [0])

@@ -91,7 +91,9 @@ def tenant_addresses(addresses: Iterable[str], prefixes: Iterable[Span]) -> list
     return [in_prefix(a, str(prefix)) for a, prefix in pairs if subnet(a).version == prefix.version]
 
 
-def tenant_entries(topology: Topology, owner: str, port: PortId, addressing: Addressing) -> Edits:
+def tenant_entries(
+    topology: Topology, config: Config, owner: str, port: PortId, addressing: Addressing
+) -> Edits:
     """Returns what a port has only for its tenant: addresses, and routes from the services."""
     spec = topology.ports[port]
     added = tenant_addresses(spec.addresses, addressing.prefixes)
@@ -101,5 +103,5 @@ def tenant_entries(topology: Topology, owner: str, port: PortId, addressing: Add
         versions = {service.version for service in services.prefixes()}
         served = [span for span in addressing.subnets if span.version in versions]
         addresses = [address for address in (*spec.addresses, *added) if subnet(address) in served]
-        edits |= return_routes(spec.routed_by, addressing.vrf, addresses)
+        edits |= return_routes(config, spec.routed_by, addressing.vrf, addresses)
     return edits

@@ -15,6 +15,7 @@ from railwright.configdb.static_routes import (
     RETURN_NETWORK,
     ROUTES,
     is_our_leak,
+    is_sites_route,
     network_key,
     route_key,
     route_to_neighbours,
@@ -24,13 +25,19 @@ NO_INTERFACE = ""
 """Stands for the interface of a `network` statement that outlived its route and its address."""
 
 
-def return_routes(interface: str, vrf: str, addresses: Iterable[str]) -> Edits:
-    """Returns the entries for a host interface in a VRF, given the switch's addresses on it."""
+def return_routes(config: Config, interface: str, vrf: str, addresses: Iterable[str]) -> Edits:
+    """Returns the entries for a host interface in a VRF, given the switch's addresses on it.
+
+    The site's own route or statement for a prefix stays. Its route gets no statement of ours.
+    """
     edits: Edits = {}
     for address in addresses:
         prefix, route = route_to_neighbours(interface, vrf, address)
-        edits[route_key("default", prefix)] = route
-        edits[network_key(prefix)] = RETURN_NETWORK
+        if is_sites_route(config, key := route_key("default", prefix)):
+            continue
+        edits[key] = route
+        if lookup(config, network_key(prefix)) in (None, RETURN_NETWORK):
+            edits[network_key(prefix)] = RETURN_NETWORK
     return edits
 
 

@@ -144,7 +144,8 @@ class _Move:
 
     def _tenant_entries(self) -> Edits:
         assert self.addressing
-        return tenant_entries(self.allocator.topology, self.owner, self.port, self.addressing)
+        topology, config = self.allocator.topology, self.view.config
+        return tenant_entries(topology, config, self.owner, self.port, self.addressing)
 
 
 def _flushing(view: SwitchView, one: HostInterface, vrf: str = "") -> Edits:

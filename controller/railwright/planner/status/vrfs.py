@@ -109,9 +109,9 @@ def of_ports(
             continue
         if one.progress != Progress.DONE or not is_placed or one.own.keys() - one.present.keys():
             return _moving(one, vrf) if view.vrfs.is_readable else DENIED
-        wanted = (
-            tenant_entries(context.topology, owner, port, addressing) if addressing and vrf else {}
-        )
+        if not (addressing and vrf):
+            continue
+        wanted = tenant_entries(context.topology, view.config, owner, port, addressing)
         if missing(view.config, wanted):
             return next(context.allocator.address_clashes(owner), None) or _moving(one, vrf)
     return None

@@ -14,7 +14,13 @@ from railwright.api.switch import Port
 from railwright.compiler.device import Device
 from railwright.configdb.config import NO_FIELDS, Edits, Entry, entries
 from railwright.configdb.interfaces import ROUTED
-from railwright.configdb.static_routes import leak_into, network_key, route_key, route_to_neighbours
+from railwright.configdb.static_routes import (
+    is_sites_route,
+    leak_into,
+    network_key,
+    route_key,
+    route_to_neighbours,
+)
 from railwright.configdb.vrfs import vrf_of
 from railwright.topology.addresses import AddressSet, Span, host_part, spans_in, subnet
 from railwright.topology.owners import owner_for
@@ -67,13 +73,13 @@ def anchors(device: Device, version: int) -> Edits:
 
 
 def leaks(device: Device, vrf: str, prefixes: Iterable[Span]) -> Edits:
-    """Returns a leaf's routes from a tenant's VRF to its services."""
+    """Returns a leaf's routes from a tenant's VRF to its services. The site's own stay."""
     is_alone = not has_spine(device.topology, device.name)
     edits: Edits = {}
     for prefix in prefixes:
         routes = _on_this_leaf(device, prefix) if is_alone else _by_spines(device, prefix)
         edits |= {route_key(vrf, str(span)): route for span, route in routes}
-    return edits
+    return {key: route for key, route in edits.items() if not is_sites_route(device.found, key)}
 
 
 def _exits(device: Device, version: int) -> list[Port]:
