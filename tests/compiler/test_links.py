@@ -96,6 +96,16 @@ def test_the_sites_own_settings_and_other_ports_groups_are_kept():
     assert rendered(documents, found) == found
 
 
+def test_the_sites_unnumbered_session_stays_beside_a_numbered_one_and_ours_does_not():
+    found = rendered(small())
+    assert [*found[LEAF]["BGP_NEIGHBOR"]] == ["default|10.64.0.1"]
+    numbered = rendered(small(), rendered(unnumbered(small())))[LEAF]
+    assert numbered["BGP_NEIGHBOR"] == found[LEAF]["BGP_NEIGHBOR"]
+    found[LEAF]["BGP_NEIGHBOR"]["default|Ethernet8"] = {"peer_type": "external"}
+    found[LEAF]["BGP_NEIGHBOR_AF"]["default|Ethernet8|ipv6_unicast"] = {"admin_status": "up"}
+    assert rendered(small(), found) == found
+
+
 def test_a_subnet_that_would_stay_on_the_sites_vlan_is_refused():
     found, documents = rendered(host_vlans(small())), small()
     found[LEAF]["VLAN_MEMBER"]["Vlan10|Ethernet64"] = {"tagging_mode": "untagged"}

@@ -12,6 +12,7 @@ from railwright.compiler.device import Device
 from railwright.compiler.features import attachments, inband
 from railwright.compiler.features.bgp_sessions import (
     ANY_PATH,
+    FILTERS,
     MOST_PATHS,
     sessions,
     unnumbered_sessions,
@@ -26,6 +27,7 @@ from railwright.configdb.config import (
     Key,
     entries,
     items_of,
+    lookup,
     merged,
     shared_key,
 )
@@ -175,7 +177,10 @@ def _peers(device: Device) -> Iterator[tuple[str, str, str]]:
 
 
 def _stale_neighbours(device: Device, wanted: Edits, removed: Edits) -> Edits:
-    """Removes the declared links' sessions that have old addresses, or another form."""
+    """Removes the declared links' sessions that have old addresses, or another form.
+
+    The site may have an unnumbered session of its own beside a numbered link's.
+    """
     found = [key for key, _ in entries(device.found, "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF")]
     if all(key in wanted for key in found):  # So all are on declared links.
         return dict.fromkeys(found)
@@ -187,13 +192,24 @@ def _stale_neighbours(device: Device, wanted: Edits, removed: Edits) -> Edits:
     )
     declared = [subnet(address) for port in links for address in port.addresses]
     subnets = AddressSet.of([*declared, *(span for name in interfaces for span in routed[name])])
+    numbered = {port.routed_by for port in links if not port.unnumbered}
+    interfaces -= numbered - {_peer_in(key) for key in found if _is_our_session(device, key)}
     edits: Edits = {}
     for key in found:
-        peer = key.name.removeprefix("default|").partition("|")[0]
+        peer = _peer_in(key)
         with suppress(ValueError):  # Another interface's peer, or another VRF's: not ours.
             if peer in interfaces or subnet(peer) in subnets:
                 edits[key] = None
     return edits
+
+
+def _peer_in(session: Key) -> str:
+    return session.name.removeprefix("default|").partition("|")[0]
+
+
+def _is_our_session(device: Device, key: Key) -> bool:
+    """The filter shows it on a switch that booted from `render`, and saved no originals."""
+    return key in device.originals or FILTERS.items() <= (lookup(device.found, key) or {}).items()
 
 
 UNDERLAY = Feature(
