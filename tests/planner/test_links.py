@@ -310,3 +310,15 @@ def test_a_port_that_left_a_vlan_does_not_return_to_it_when_it_leaves_the_switch
     rig.update_topology(documents)
     converge_closed(rig)
     assert not [table for table in rig.configs[LEAF] if table.startswith("VLAN")]
+
+
+@pytest.mark.parametrize("port", ["Ethernet0", "Ethernet8"], ids=["host", "uplink"])
+def test_a_templates_sub_interface_on_a_routed_port_comes_and_goes_with_the_template(port):
+    template = f"VLAN_SUB_INTERFACE: {{{port}.7: {{admin_status: up}}}}"
+    overlays = [{"name": "site", "template": template}]
+    rig = Rig(small(), allow_disruption=True)
+    for documents, names in ((small(overlays=overlays), [f"{port}.7"]), (small(), [])):
+        rig.converge()
+        rig.update_topology(documents)
+        assert {stage for _, stage in rig.converge()} == {"overlays"}
+        assert [*rig.configs[LEAF].get("VLAN_SUB_INTERFACE", ())] == names

@@ -88,7 +88,7 @@ def saved_for_links(device: Device) -> set[Key]:
         own |= {key for key in saved if key.table == table and member_of(key) in names}
         names |= {key.head for key in own}
     others = (key for key in saved if key.table != VLAN_MEMBERS)
-    return own.union(key for key in others if key.head in names or parent_of(key.head) in names)
+    return own.union(key for key in others if key.head in names)
 
 
 def _is_gone(device: Device, key: Key) -> bool:
@@ -148,10 +148,14 @@ def _emptied(found: Config, memberships: Edits) -> set[str]:
 
 
 def _sub_interfaces_left(found: Config, ports: list[Port], names: set[str]) -> Edits:
-    """Returns every one of a host's link. Another link keeps the site's, until it changes form."""
+    """Returns those of links that change form, and a host's unless it is on a routed port.
+
+    A link that leads to no host keeps those in VRFs.
+    """
     declared = {name for port in ports for name in (port.name, port.link)}
-    whole = (names - declared).union(*((p.name, p.link) for p in ports if p.peer.node))
-    changing = (port for port in ports if lookup(found, interface_key(port.routed_by)) is None)
+    changing = [port for port in ports if lookup(found, interface_key(port.routed_by)) is None]
+    hosts = (p for p in (*changing, *(p for p in ports if p.routed_by != p.name)) if p.peer.node)
+    whole = (names - declared).union(*((port.name, port.link) for port in hosts))
     in_default_vrf = {name for port in changing for name in (port.name, port.link)}
     table = found.get(SUB_INTERFACES, {})
     return {
