@@ -123,6 +123,8 @@ def test_a_prefix_outside_a_vrf_is_refused_on_anything_but_a_routed_port():
         (host_vlans, {"VLAN_MEMBER|Vlan10|Ethernet64": {}}, "Vlan10 also has Ethernet64"),
         (host_vlans, {"VLAN_MEMBER|Vlan10|Ethernet4": None}, "does not have it in Vlan10"),
         (host_vlans, {"VLAN_MEMBER|Vlan7|Ethernet4": {}}, "is in Vlan7, which its Switch does not"),
+        (host_vlans, {"VXLAN_TUNNEL_MAP|t|m": {"vlan": "Vlan10"}}, "bridges Vlan10 to other"),
+        (host_vlans, {"NVGRE_TUNNEL_MAP|t|m": {"vlan_id": "10"}}, "bridges Vlan10 to other"),
         (host_channels, {"PORTCHANNEL_MEMBER|PortChannel1|Ethernet64": {}}, "also has Ethernet64"),
         (host_channels, {"VLAN_SUB_INTERFACE|Po1.7": {}}, "it has Po1.7, which"),
         (sub_interfaces, {"INTERFACE|Ethernet0": {}}, "routes Ethernet0 itself"),

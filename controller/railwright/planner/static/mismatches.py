@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from railwright.api.switch import Port
 from railwright.common.text import listed
-from railwright.configdb.config import Config, lookup, natural
+from railwright.configdb.config import Config, entries, lookup, natural
 from railwright.configdb.interfaces import interface_key, parent_of, ports_under
 from railwright.isolation.backends import BACKEND
 from railwright.isolation.vrf.interfaces import interface_users
@@ -45,6 +45,8 @@ class _Found:
         for interface, ports in self._under.items():
             for port in ports:
                 self._over[port].add(interface)
+        maps = entries(config, "VXLAN_TUNNEL_MAP", "NVGRE_TUNNEL_MAP")
+        self._tunnelled = {str(e.get("vlan") or f"Vlan{e.get('vlan_id')}"): key for key, e in maps}
         self._declared = topology.ports_on[switch].by_name
 
     def problem(self, port: PortId) -> str:
@@ -77,6 +79,8 @@ class _Found:
         for group in sorted(declared):
             if strangers := [n for n in self._under[group] if not self._declares(n, group)]:
                 return f"{group} also has {listed(strangers)}, which the Switch does not put there"
+        if tunnel := self._tunnelled.get(spec.routed_by):
+            return f"{tunnel} bridges {spec.routed_by} to other switches"
         return ""
 
     def what_is_absent(self, spec: Port) -> str:
