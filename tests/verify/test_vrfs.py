@@ -77,6 +77,15 @@ def test_what_is_rendered_is_proved(options):
     assert [*map(str, found.findings)] == []
     assert {warning.kind for warning in found.warnings} <= {"Oversubscribed"}
     assert found.vrfs == ["VrfBlue", "VrfRed"]
+    assert [line for line in found.exceptions if "static route" in line] == []
+
+
+def test_a_service_may_cover_the_next_hops_that_lead_to_it():
+    found = documents()
+    spec_of(found, "f")["isolation"]["services"].append(
+        {"name": "web", "prefixes": ["192.0.0.0/23"]}
+    )
+    assert [*map(str, proof((load(found), rendered(found))).findings)] == []
 
 
 ON_A_LEAF = {

@@ -7,8 +7,11 @@ from railwright.verify.findings import Caveat, Finding
 from railwright.verify.isolation.switch import CheckedSwitch, span_in
 from railwright.verify.isolation.vrf_routes import check_crossing, crosses_vrfs
 from railwright.verify.model.routes import StaticRoute
+from railwright.verify.model.traffic import addresses
 
 _DEFAULTS = (IPV4_SPACE, IPV6_SPACE)
+_SERVICE_HOPS = addresses("192.0.0.252/31", "100::fc/127")
+"""The next hops of VRF-lite's routes to services. `vrf_links.py` checks who advertises them."""
 
 
 def check_static_routes(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
@@ -19,12 +22,12 @@ def check_static_routes(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
         elif crosses_vrfs(switch, route):
             yield from check_crossing(switch, route)
         else:
-            yield _route(switch, route)
+            yield from filter(None, [_route(switch, route)])
     for key in switch.table("NEIGH"):
         yield _neighbour(switch, f"NEIGH|{key}")
 
 
-def _route(switch: CheckedSwitch, route: StaticRoute) -> Finding | Caveat:
+def _route(switch: CheckedSwitch, route: StaticRoute) -> Finding | Caveat | None:
     declared, (cause, _, prefix, hops, interfaces, _, discards) = switch.declared, route
     ports = {port for name in interfaces for port in switch.ports_behind(name)}
     if hosts := [*sorted(ports & switch.hosts.keys()), *filter(switch.has_hosts_in, hops)]:
@@ -34,6 +37,8 @@ def _route(switch: CheckedSwitch, route: StaticRoute) -> Finding | Caveat:
     if (declared.outranks_a_port(prefix) or prefix in switch.link_subnets) and not is_underlay:
         message = f"{cause} takes {prefix} from the port that has it"
         return switch.finding("StaticRoute", cause, message, "remove it")
+    if prefix in _SERVICE_HOPS and switch.is_managed and switch.allocations.placement.vrfs.holders:
+        return None
     is_attached = any(map(prefix.overlaps, declared.attached))
     if discards and prefix in declared.services and not is_attached:
         return switch.finding("ServiceCut", cause, f"{cause} discards a service", "remove it")
