@@ -2,6 +2,7 @@
 
 import pytest
 
+from railwright.compiler.registry import compile_static
 from railwright.planner.render import Unrenderable
 from tests.fabrics import (
     clos,
@@ -10,9 +11,11 @@ from tests.fabrics import (
     rendered,
     spec_of,
     sub_interfaces,
+    topology_of,
     unnumbered,
     uplink_channels,
 )
+from tests.sites import MACSEC, secret, sites
 from tests.yang import models
 
 FORMS = {
@@ -112,3 +115,14 @@ def test_a_subnet_that_would_stay_on_the_sites_vlan_is_refused():
     spec_of(documents, LEAF)["ports"][0]["addresses"] = ["10.129.0.0/31"]
     with pytest.raises(Unrenderable, match=r"Vlan10 has 10\.129\.0\.0/24, which overlaps"):
         rendered(documents, found)
+
+
+@pytest.mark.parametrize("is_in_use", [True, False])
+def test_routing_waits_for_macsec_only_on_a_port_channel_that_is_not_yet_in_use(is_in_use):
+    found = rendered(uplink_channels(sites(1)))["a0"]
+    if not is_in_use:
+        del found["PORTCHANNEL_MEMBER"]["PortChannel2|Ethernet4"]
+    topology = topology_of([*uplink_channels(sites(1, longHaul=MACSEC)), secret()])
+    features = compile_static(topology, "a0", found).features
+    assert "macsec" in features
+    assert ("underlay" in features) == is_in_use

@@ -93,6 +93,7 @@ def test_the_fabric_says_how_a_pod_gets_at_a_nic(host):
     [
         ({"addresses": ["10.128.1.1/30"]}, {}, "nic0 has /30 on n0 and /31 on n1"),
         ({"addresses": ["10.128.1.0/31", "10.128.2.0/31"]}, {}, "(n0 nic0) has 2 IPv4 addresses"),
+        ({"interface": "Ethernet0.100"}, {}, "is on Ethernet0.100, but a pod is attached to"),
         ({"peer": {"node": "n0", "nic": "mlx5_0"}}, {}, "add {name: mlx5_0, interface: ...}"),
         ({"peer": {"node": "n0", "nic": "NIC0"}}, {}, "two NICs would share the CIDRPool"),
         ({"peer": {"node": "n0", "nic": "n" * 64}}, {}, "are too long"),

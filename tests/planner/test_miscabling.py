@@ -7,7 +7,7 @@ import pytest
 from railwright.planner.status.pods import startable
 from railwright.topology.cabling import PortId
 from railwright.topology.lldp import LldpNeighbour
-from tests.fabrics import ADOPTED, claim, clos, stock
+from tests.fabrics import ADOPTED, claim, clos, host_vlans, stock
 from tests.planner.rig import Rig
 from tests.planner.samples import with_prefixes
 from tests.planner.simulation import release_if_ready
@@ -54,6 +54,18 @@ def test_it_is_in_no_rule_until_it_is_fixed_and_the_jobs_other_pods_start(operat
     rig.heard[LEAF] = RIGHT
     rig.converge()
     assert (rig.reason("job"), mentioned(rig)) == ("Isolated", {"n0", "n3"})
+
+
+def test_no_port_of_its_vlan_is_granted_until_it_is_fixed():
+    rig = lldp_result(LIE, host_vlans(fabric()))
+    rig.claim("job", "red", [0, 1, 2])
+    rig.converge()
+    assert (rig.reason("job"), mentioned(rig)) == ("Miscabled", {"n2"})
+    why = rig.planner.allocator.lldp.barred[PortId(LEAF, "Ethernet4")]
+    assert why.startswith("shares its interface with Ethernet0, which has LLDP neighbour n1")
+    rig.heard[LEAF] = RIGHT
+    rig.converge()
+    assert (rig.reason("job"), mentioned(rig)) == ("Isolated", {"n0", "n1", "n2"})
 
 
 def test_the_node_that_a_liar_names_keeps_its_own_port():
