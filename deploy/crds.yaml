@@ -3183,6 +3183,11 @@ spec:
                       the job starts.
                     maxLength: 64
                     type: string
+                  offFabric:
+                    default: ''
+                    description: The hooks' `--off-fabric`, for the operator to check, since they cannot
+                      read Switches.
+                    type: string
                 required:
                 - cluster
                 - account
@@ -3458,6 +3463,10 @@ spec:
                   uncabled:
                     description: The positions in `members` of the nodes that are not on this fabric,
                       as in `0-6:1,9`.
+                    type: string
+                  cabledOffFabric:
+                    description: The nodes of `spec.slurm.offFabric` that are cabled to this fabric, as
+                      a host list.
                     type: string
                   nccl:
                     description: NCCL's variables for the job's tasks, each as `NAME=VALUE`.

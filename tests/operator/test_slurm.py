@@ -13,7 +13,9 @@ from railwright.k8s.transport import KubeError
 from railwright.slurm import controller, prolog
 from railwright.slurm.intents import Intents
 from railwright.slurm.jobs import Unclaimable
+from railwright.slurm.reconcile import Reconciler
 from railwright.slurm.releases import release_nodes
+from railwright.slurm.task_files import TaskFiles
 from tests.fabrics import clos, intent, spec_of
 from tests.operator.chart import NAMESPACE
 from tests.operator.shards.conftest import split  # noqa: F401
@@ -187,6 +189,24 @@ async def test_a_prolog_waits_for_every_planes_leader(split, hooks):  # noqa: F8
     await end(hooks, 1)
     await site.expect_intents("red", {})
     assert site.owners("leaf-0-1") == set()
+
+
+async def test_the_reconciler_reports_a_cabled_node_that_is_listed_as_off_fabric(
+    site, hooks, monkeypatch, tmp_path
+):
+    async def jobs():
+        return {1: job(1, "vision", [0], state="RUNNING")}
+
+    def reconcile(off_fabric):
+        return Reconciler(hooks.client, TaskFiles(tmp_path), [], off_fabric).run()
+
+    monkeypatch.setattr(controller, "jobs", jobs)
+    await site.running(with_accounts(), gate=False)
+    await reconcile("cpu[1-9],N[4-7]")
+    await hooks.expect_held("red", 1, "")
+    (problem,) = await reconcile("cpu[1-9],N[4-7]")
+    assert problem.startswith("Fabric f is cabled to n[4-5], where jobs run with no claim; run")
+    assert await reconcile("cpu[1-9],n[6-7]") == []
 
 
 async def refusal(request):

@@ -39,6 +39,8 @@ class SlurmJob(Model):
     """The ID of a heterogeneous job's first component, or else the job's own."""
     prolog: str = Field(default="", max_length=64)
     """Identifies the prolog that waits for the intent. It is removed before the job starts."""
+    off_fabric: str = ""
+    """The hooks' `--off-fabric`, for the operator to check, since they cannot read Switches."""
 
 
 class SlurmStatus(StatusModel):
@@ -48,5 +50,7 @@ class SlurmStatus(StatusModel):
     """If not, the reason and its message."""
     uncabled: str = ""
     """The positions in `members` of the nodes that are not on this fabric, as in `0-6:1,9`."""
+    cabled_off_fabric: str = ""
+    """The nodes of `spec.slurm.offFabric` that are cabled to this fabric, as a host list."""
     nccl: list[str] = Field(default=[])
     """NCCL's variables for the job's tasks, each as `NAME=VALUE`."""

@@ -24,6 +24,7 @@ class Intents:
     client: KubeClient
     cluster: str
     only_fabrics: Collection[str] = ()
+    off_fabric: str = ""
 
     async def fabrics(self) -> dict[str, bool]:
         """Returns the Fabrics to claim on, and whether each has a start gate."""
@@ -79,6 +80,7 @@ class Intents:
             "labels": {CLUSTER_LABEL: self.cluster, JOB_LABEL: str(job.id)},
         }
         slurm = {"cluster": self.cluster, **_identity(job), "prolog": prolog}
+        slurm["offFabric"] = self.off_fabric.lower()
         spec = {"fabric": fabric, "profile": job.profile, "members": _members(job), "slurm": slurm}
         try:
             await self.client.create(INTENT.metadata, {"metadata": metadata, "spec": spec})

@@ -1,7 +1,6 @@
 """Brings a Slurm cluster's intents in line with `squeue`, whichever hooks have run."""
 
 import logging
-from collections.abc import Set
 from dataclasses import dataclass, replace
 
 from railwright.common.grouping import multimap
@@ -10,10 +9,10 @@ from railwright.k8s.kinds import Json
 from railwright.k8s.transport import KubeError
 from railwright.slurm import controller
 from railwright.slurm.intents import Intents, claims_all, of_run, prolog_of
-from railwright.slurm.jobs import Job, Unclaimable
+from railwright.slurm.jobs import Job, Unclaimable, nodes_in
 from railwright.slurm.releases import release_nodes
 from railwright.slurm.task_files import TaskFiles
-from railwright.slurm.verdicts import nccl_of, why_held
+from railwright.slurm.verdicts import nccl_of, off_fabric_problems, why_held
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +22,12 @@ class Reconciler:
     client: KubeClient
     files: TaskFiles
     fabrics: list[str]
-    off_fabric: Set[str]
+    off_fabric: str
 
     async def run(self) -> list[str]:
-        """Makes one pass, and returns a problem for each running job that it cannot serve."""
+        """Makes one pass, and returns its problems, such as a running job that it cannot serve."""
         config = await controller.config()
-        intents = Intents(self.client, config.cluster, self.fabrics)
+        intents = Intents(self.client, config.cluster, self.fabrics, self.off_fabric)
         with_files, found = self.files.jobs(), await intents.read()
         jobs = await controller.jobs()
         await release_nodes(intents, found, jobs)
@@ -36,9 +35,11 @@ class Reconciler:
             for ended in with_files - {job.id for job in jobs.values() if job.nodes}:
                 self.files.remove(ended)
         fabrics, namespaces = await intents.fabrics(), await intents.namespaces()
-        by_job, problems = multimap((i["spec"]["slurm"]["job"], i) for i in found), []
+        by_job = multimap((intent["spec"]["slurm"]["job"], intent) for intent in found)
+        off_fabric = nodes_in(self.off_fabric)
+        problems = off_fabric_problems(found, off_fabric)
         for job in (job for job in jobs.values() if job.has_started):
-            job = replace(job, nodes=job.nodes - self.off_fabric)
+            job = replace(job, nodes=job.nodes - off_fabric)
             own, may_start = of_run(by_job.get(job.id, ()), job), not job.nodes
             try:
                 if job.nodes:

@@ -1,12 +1,12 @@
-"""Reads from a job's intents whether the operator lets it start."""
+"""Reads from a job's intents whether the operator lets it start, and what else it has found."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Set
 
 from railwright.api.port_ranges import numbers_in
 from railwright.api.slurm import SlurmStatus
 from railwright.common.hostlists import compress
 from railwright.k8s.kinds import Json
-from railwright.slurm.jobs import Job, Unclaimable
+from railwright.slurm.jobs import Job, Unclaimable, nodes_in
 
 _UNANSWERED = "the operator has not answered"
 
@@ -47,3 +47,16 @@ def nccl_of(intents: Mapping[str, Json]) -> list[str]:
     """Each fabric's answer allows for all the job's fabrics, so any will do."""
     verdicts = filter(None, map(verdict_on, intents.values()))
     return next((verdict.nccl for verdict in verdicts if verdict.nccl), [])
+
+
+def off_fabric_problems(intents: Iterable[Json], off_fabric: Set[str]) -> list[str]:
+    """An older intent may have been checked against a list that has since been corrected."""
+    verdicts = ((intent["spec"]["fabric"], verdict_on(intent)) for intent in intents)
+    answers = {(fabric, verdict.cabled_off_fabric) for fabric, verdict in verdicts if verdict}
+    cabled = {(fabric, compress(nodes_in(nodes) & off_fabric)) for fabric, nodes in answers}
+    hint = "run `slurm hooks` again with a corrected --off-fabric, and restart the reconciler"
+    return [
+        f"Fabric {fabric} is cabled to {nodes}, where jobs run with no claim; {hint}"
+        for fabric, nodes in sorted(cabled)
+        if nodes
+    ]

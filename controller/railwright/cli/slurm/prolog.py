@@ -29,7 +29,7 @@ async def run(command: PrologCommand) -> bool:
         job, settings = replace(job, nodes=job.nodes - nodes_in(command.off_fabric)), []
         if job.nodes:
             async with KubeClient.connect(command.kubeconfig) as client:
-                intents = Intents(client, cluster, command.fabric or ())
+                intents = Intents(client, cluster, command.fabric or (), command.off_fabric)
                 settings = await Prolog(intents, job).run(command.timeout)
         command.files.write(job.id, settings)
     except (UserError, OSError) as error:

@@ -15,9 +15,10 @@ log = logging.getLogger(__name__)
 
 async def run(command: ReconcileCommand) -> bool:
     log_to_stderr(logging.INFO)
-    off_fabric, known = nodes_in(command.off_fabric), set[str]()
+    nodes_in(command.off_fabric)
+    known = set[str]()
     async with KubeClient.connect(command.kubeconfig) as client:
-        reconciler = Reconciler(client, command.files, command.fabric or [], off_fabric)
+        reconciler = Reconciler(client, command.files, command.fabric or [], command.off_fabric)
         while True:
             try:
                 problems = await reconciler.run()

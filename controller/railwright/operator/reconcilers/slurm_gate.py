@@ -1,15 +1,19 @@
 """Tells a Slurm job's prolog whether the job may start, by the tests that release a pod."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from railwright.api.intent import FabricIntent, Member
 from railwright.api.port_ranges import numbers_as_ranges
 from railwright.api.profile import TrafficProfile
+from railwright.common.errors import UserError
+from railwright.common.hostlists import compress, expand
 from railwright.hosts.job_settings import job_settings
 from railwright.k8s.kinds import Json
 from railwright.operator.reconcilers.gate_conditions import EDITED, GateConditions
 from railwright.planner.model import Condition, Ready
 from railwright.topology.inventory import CLOSED, Inventory
+from railwright.topology.node_names import NodeNames
 
 _LONGEST_MESSAGE = 500
 
@@ -33,6 +37,7 @@ class SlurmGate:
         hold = self._hold(intent, ready, shown, is_valid=is_valid)
         why = f"{hold.reason}: {hold.as_told_to_tenant.message}" if hold else ""
         uncabled = (n for n, member in enumerate(members) if not names.candidates(member.node))
+        off_fabric = intent.spec.slurm.off_fabric if intent.spec.slurm else ""
         used = [
             topology
             for _, topology in sorted(inventory.topologies.items())
@@ -42,6 +47,7 @@ class SlurmGate:
             "mayStart": not hold,
             "whyHeld": why[:_LONGEST_MESSAGE],
             "uncabled": numbers_as_ranges(uncabled),
+            "cabledOffFabric": _cabled(off_fabric, names),
             "nccl": [f"{name}={value}" for name, value in job_settings(used, profile).items()],
         }
 
@@ -78,3 +84,12 @@ class SlurmGate:
             if hold := gate.members.override(key, ports) or reports.hold_on(member.node):
                 return hold
         return None
+
+
+@lru_cache(maxsize=32)
+def _cabled(hostlist: str, names: NodeNames) -> str:
+    """Every job of a Slurm cluster has the same list, so it is checked once for each cabling."""
+    try:
+        return compress(filter(names.candidates, expand(hostlist)))
+    except UserError:
+        return ""  # The hooks refuse such a list, so they did not write it.
