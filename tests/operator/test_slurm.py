@@ -10,6 +10,7 @@ from railwright.common.errors import UserError
 from railwright.k8s import kinds
 from railwright.k8s.store import API_KINDS, INTENT
 from railwright.k8s.transport import KubeError
+from railwright.operator.reconcilers import slurm_gate
 from railwright.slurm import controller, prolog
 from railwright.slurm.intents import Intents
 from railwright.slurm.jobs import Unclaimable
@@ -23,6 +24,8 @@ from tests.operator.shards.split import in_planes
 from tests.operator.site import eventually
 from tests.operator.slurm_hooks import job, running_hooks, with_accounts, write_kubeconfig
 from tests.operator.test_gate import FAR, NEAR, break_isolation
+from tests.operator.test_vrfs import vrf_of
+from tests.planner.samples import RED, with_vrfs
 
 
 @pytest.fixture(scope="module")
@@ -127,6 +130,28 @@ async def test_pods_and_slurm_share_a_fabric_and_a_node_has_one_owner(site, hook
     await site.expect("Fabric", "f", "RevocationPaused")
     await site.two_reads_of_each_switch()
     assert site.owners(FAR) == {"red"}
+
+
+async def test_the_next_job_waits_for_the_epilog_and_then_for_its_vrf(site, hooks, monkeypatch):
+    await site.running(with_accounts(with_vrfs(clos(rails=1), red=RED, blue=RED)), gate=False)
+    await hooks.prolog(job(1, "vision", [0, 3]))
+    assert vrf_of(site, NEAR) == vrf_of(site, FAR) == "VrfRed"
+
+    following = hooks.prolog(job(2, "speech", [0, 4]))
+    await hooks.expect_held("blue", 2, "Handover")
+    assert await is_pending(following)
+    assert vrf_of(site, NEAR) == "VrfRed"
+    await end(hooks, 1)
+    await following
+    assert vrf_of(site, NEAR) == vrf_of(site, FAR, "Ethernet4") == "VrfBlue"
+    events = await site.kube.list(kinds.EVENT, site.namespace("blue"))
+    assert {event["type"] for event in events} == {"Normal"}
+    await site.expect_intents("red", {})
+    assert vrf_of(site, FAR) == ""
+
+    monkeypatch.setattr(slurm_gate, "HANDOVER_SECONDS", 0)
+    hooks.prolog(job(3, "vision", [0]))
+    await hooks.expect_held("red", 3, "PortConflict")
 
 
 def with_storage_fabric(documents):

@@ -83,6 +83,7 @@ class FabricIntents(Intents):
         self.on_condition(intent, ready)
         if intent.spec.slurm and intent.spec.members and ready == CLAIMS_NOTHING:
             ready = _ON_OTHER_FABRICS
+        ready = self._slurm_gate.as_shown(intent, ready)
         shown, slurm = _with_action(intent, ready), self._slurm_status(intent, outcome, ready)
         is_changed = outcome.is_changed and not is_over
         is_changed |= slurm is not None and slurm["mayStart"] != intent.status.slurm.may_start
@@ -92,13 +93,17 @@ class FabricIntents(Intents):
         await publish(self.store, stored, shown, fields, tuned=self._all_tuned(key, reports))
         return True
 
+    @property
+    def _slurm_gate(self) -> SlurmGate:
+        return SlurmGate(self.gate.conditions)
+
     def _slurm_status(
         self, intent: FabricIntent, outcome: Outcome, ready: Condition
     ) -> Json | None:
         if not intent.spec.slurm:
             return None
         claim = self.claims.claim_of(intent.ref.key)
-        return SlurmGate(self.gate.conditions).status(
+        return self._slurm_gate.status(
             intent,
             outcome.ready,
             ready,

@@ -1,20 +1,28 @@
 """Tells a Slurm job's prolog whether the job may start, by the tests that release a pod."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from time import time
 
+from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent, Member
 from railwright.api.port_ranges import numbers_as_ranges
 from railwright.api.profile import TrafficProfile
+from railwright.api.reasons import Reason
 from railwright.common.errors import UserError
 from railwright.common.hostlists import compress, expand
 from railwright.hosts.job_settings import job_settings
 from railwright.k8s.kinds import Json
 from railwright.operator.reconcilers.gate_conditions import EDITED, GateConditions
-from railwright.planner.model import Condition, Ready
+from railwright.operator.reconcilers.runs import seconds_at
+from railwright.planner.model import Condition, Ready, Waiting
 from railwright.topology.inventory import CLOSED, Inventory
 from railwright.topology.node_names import NodeNames
 
+HANDOVER_SECONDS = 60.0
+"""How long an ended job's epilog, or the reconciler, may take to release its nodes."""
+_AWAITS_EPILOG = Waiting(Reason.HANDOVER, "another Slurm job has yet to release its nodes")
 _LONGEST_MESSAGE = 500
 
 
@@ -35,6 +43,7 @@ class SlurmGate:
         """Returns `status.slurm`. `ready` is for this shard's planes, and `shown` for them all."""
         members, names = intent.spec.members, self.conditions.topology.node_names
         hold = self._hold(intent, ready, shown, is_valid=is_valid)
+        hold = hold and self.as_shown(intent, hold)
         why = f"{hold.reason}: {hold.as_told_to_tenant.message}" if hold else ""
         uncabled = (n for n, member in enumerate(members) if not names.candidates(member.node))
         off_fabric = intent.spec.slurm.off_fabric if intent.spec.slurm else ""
@@ -50,6 +59,25 @@ class SlurmGate:
             "cabledOffFabric": _cabled(off_fabric, names),
             "nccl": [f"{name}={value}" for name, value in job_settings(used, profile).items()],
         }
+
+    def as_shown(self, intent: FabricIntent, condition: Condition) -> Condition:
+        """Slurm starts the next prolog before the last epilog has ended, which is no conflict."""
+        job = intent.spec.slurm
+        if not (job and job.prolog and condition.reason == Reason.PORT_CONFLICT):
+            return condition
+        is_recent = time() - seconds_at(intent.metadata.creation_timestamp) < HANDOVER_SECONDS
+        rivals = (rival and rival.spec.slurm for rival in self._rivals(intent))
+        is_handover = is_recent and all(rival and rival.cluster == job.cluster for rival in rivals)
+        return _AWAITS_EPILOG if is_handover else condition
+
+    def _rivals(self, intent: FabricIntent) -> Iterator[FabricIntent | None]:
+        allocator = self.conditions.planner.allocator
+        if not (claim := allocator.claims.get(intent.ref.key)):
+            return
+        for key in set[str]().union(*map(allocator.claimants.at, claim.ports)):
+            other = allocator.claims[key]
+            if other.owner != claim.owner and other.standing != "Idle":
+                yield self.conditions.store.intent(Ref.from_key(intent.ref.kind, key))
 
     def _hold(
         self, intent: FabricIntent, ready: Condition | None, shown: Condition, *, is_valid: bool
