@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from time import time
 
 from railwright.api.base import Ref
@@ -10,6 +9,7 @@ from railwright.api.intent import FabricIntent, Member
 from railwright.api.port_ranges import numbers_as_ranges
 from railwright.api.profile import TrafficProfile
 from railwright.api.reasons import Reason
+from railwright.api.slurm import SlurmJob
 from railwright.common.errors import UserError
 from railwright.common.hostlists import compress, expand
 from railwright.hosts.job_settings import job_settings
@@ -46,7 +46,6 @@ class SlurmGate:
         hold = hold and self.as_shown(intent, hold)
         why = f"{hold.reason}: {hold.as_told_to_tenant.message}" if hold else ""
         uncabled = (n for n, member in enumerate(members) if not names.candidates(member.node))
-        off_fabric = intent.spec.slurm.off_fabric if intent.spec.slurm else ""
         used = [
             topology
             for _, topology in sorted(inventory.topologies.items())
@@ -56,7 +55,7 @@ class SlurmGate:
             "mayStart": not hold,
             "whyHeld": why[:_LONGEST_MESSAGE],
             "uncabled": numbers_as_ranges(uncabled),
-            "cabledOffFabric": _cabled(off_fabric, names),
+            "cabledOffFabric": intent.spec.slurm and self._cabled_off_fabric(intent.spec.slurm),
             "nccl": [f"{name}={value}" for name, value in job_settings(used, profile).items()],
         }
 
@@ -78,6 +77,11 @@ class SlurmGate:
             other = allocator.claims[key]
             if other.owner != claim.owner and other.standing != "Idle":
                 yield self.conditions.store.intent(Ref.from_key(intent.ref.kind, key))
+
+    def _cabled_off_fabric(self, job: SlurmJob) -> str:
+        """A Slurm cluster's jobs all have the same list, so it is checked once for a cabling."""
+        topology, name = self.conditions.topology, ("off fabric", job.cluster)
+        return topology.memo.get(name, _cabled, job.off_fabric, topology.node_names)
 
     def _hold(
         self, intent: FabricIntent, ready: Condition | None, shown: Condition, *, is_valid: bool
@@ -114,9 +118,7 @@ class SlurmGate:
         return None
 
 
-@lru_cache(maxsize=32)
 def _cabled(hostlist: str, names: NodeNames) -> str:
-    """Every job of a Slurm cluster has the same list, so it is checked once for each cabling."""
     try:
         return compress(filter(names.candidates, expand(hostlist)))
     except UserError:
