@@ -20,7 +20,7 @@ from railwright.operator.kueue.check_states import (
 from railwright.operator.kueue.obstacles import Obstacles
 from railwright.operator.kueue.requests import Request, read_request
 from railwright.operator.kueue.reserved_nodes import ReservedNodes
-from railwright.operator.reconcilers.gate_conditions import GateConditions
+from railwright.operator.reconcilers.gate_conditions import EDITED, GateConditions
 from railwright.operator.reconcilers.intent_claims import IntentClaims
 from railwright.operator.sources.kueue import CheckState, Kueue, Reservation
 from railwright.planner.model import Condition, Ready, Waiting
@@ -40,7 +40,6 @@ _OFF_FABRIC = Ready(Reason.VALID, "it does not use the fabric")
 _NOT_ENFORCED = Ready(Reason.VALID, "the fabric does not enforce isolation")
 _NO_OBSTACLE = Ready(Reason.VALID, "the fabric takes new jobs; its pods wait at the start gate")
 _UNREAD = Waiting(Reason.PROGRESSING, "the switches are being read")
-_EDITED = Waiting(Reason.PROGRESSING, "an edit of the resources is being read")
 
 
 @dataclass
@@ -244,7 +243,7 @@ class WorkloadAdmission:
         obstacle = of_tenant or problem or (write_policy(whole) if whole.enforces else None)
         if obstacle:
             is_current = store.is_at_rest and self._claims.inventory is store.inventory
-            return obstacle if is_current else _EDITED  # The edit may remove the obstacle.
+            return obstacle if is_current else EDITED  # The edit may remove the obstacle.
         if not whole.enforces:
             return _NOT_ENFORCED
         return None if self._first_reads.is_set() else _UNREAD
