@@ -10,6 +10,7 @@ from railwright.cli.slurm import HooksCommand
 from railwright.common.errors import UserError
 from railwright.k8s.client import KubeClient
 from railwright.slurm import controller
+from railwright.slurm.folders import require_protected
 from railwright.slurm.intents import Intents
 from railwright.slurm.jobs import nodes_in
 from railwright.slurm.scripts import HEADER, JOBS_FOLDER, SETTINGS, scripts
@@ -25,6 +26,7 @@ async def run(command: HooksCommand) -> bool:
     nodes_in(command.off_fabric)
     config = await controller.config()
     config.require_checked_accounts()
+    require_protected(folder, config.slurm_uid)
     async with KubeClient.connect(kubeconfig) as client:
         await Intents(client, config.cluster, command.fabric or ()).fabrics()
     options = [f"--kubeconfig={kubeconfig}", *(f"--fabric={name}" for name in command.fabric or ())]
