@@ -122,9 +122,9 @@ class VrfSimulation(Simulation):
         if not all(view.was_read for view in self.planner.views.values()):
             return
         if self.planner.rollout_state.batch:
-            if not batches.is_written:
+            if not (batches.is_written or self.is_batch_stalled()):
                 return
-            batches.close()
+            batches.close(batches.left_halfway())
         elif proposal := batches.proposal(str(self.counts["approvals"])):
             self.counts["approvals"] += 1
             batches.approve(proposal)
@@ -134,6 +134,14 @@ class VrfSimulation(Simulation):
             return
         self.dirty |= {*self.writers}
         self.asked.clear()
+
+    def is_batch_stalled(self):
+        """The executor gives such a batch up after a while, and pauses the rollout."""
+        planner = self.planner
+        return not any(
+            self.writers[name].must_read or planner.views[name].paused or planner.next_change(name)
+            for name in planner.rollout_state.batch
+        )
 
     def run(self, steps):
         more = {
