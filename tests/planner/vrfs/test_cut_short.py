@@ -115,3 +115,16 @@ def test_a_new_leader_gives_no_port_an_address_that_a_leaf_it_has_yet_to_read_ha
         assert PortId(A, PORT.name) not in rig.planner.allocator.granted.owner_of
     rig.converge()
     assert rig.reason("next") == "Isolated"
+
+
+def test_a_new_leader_waits_for_a_port_that_is_returning_to_the_default_vrf():
+    rig = enforcing()
+    rig.claim("job", "red", [0])
+    rig.converge()
+    rig.planner.set_claims({"job": None})
+    rig.round()
+    rig.twins[A].auto_program = False
+    rig.round()
+    rig.restart()
+    rig.read(A)
+    assert [one.name for one in rig.planner.views[A].vrfs.pending()] == [PORT.name]

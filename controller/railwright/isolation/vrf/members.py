@@ -282,7 +282,7 @@ class _Locator:
             progress = Progress.PENDING
         if progress != Progress.DONE and last:
             possible |= last.possible
-        if vrf == "" and not possible and sent is None and name not in moved:
+        if vrf == "" and not possible and name not in self._members.history.interfaces:
             progress = Progress.DONE  # Its state is the site's business, as it is with ACLs.
         routes = (
             self.routes.get(name, {}) if name in self._members.history.interfaces or vrf else {}
