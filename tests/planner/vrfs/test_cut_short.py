@@ -4,7 +4,7 @@ import pytest
 
 from railwright.planner.ports.records import to_record
 from railwright.topology.cabling import PortId
-from tests.fabrics import clos, host_channels, rendered
+from tests.fabrics import clos, host_channels, rendered, spec_of
 from tests.planner.rig import Rig
 from tests.planner.samples import RED, with_sites_vrfs, with_vrfs
 from tests.planner.vrfs.site import A, B, addresses, enforcing, external, site_configs
@@ -128,3 +128,15 @@ def test_a_new_leader_waits_for_a_port_that_is_returning_to_the_default_vrf():
     rig.restart()
     rig.read(A)
     assert [one.name for one in rig.planner.views[A].vrfs.pending()] == [PORT.name]
+
+
+def test_apply_does_not_call_a_job_isolated_in_a_vrf_that_was_never_finished():
+    first, renamed = (with_vrfs(clos(rails=1)) for _ in range(2))
+    spec_of(renamed, "red")["fabrics"][0]["vrf"] = "VrfSpare"
+    rig = Rig(renamed, rendered(renamed) | {"spine-0": rendered(first)["spine-0"]})
+    rig.claim("job", "red", [0, 3])
+    rig.converge()
+    assert rig.reason("job") == "BaseRollout"
+    rig.update_topology(first)
+    rig.converge()
+    assert rig.reason("job") != "Isolated"

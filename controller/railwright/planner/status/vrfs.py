@@ -158,8 +158,15 @@ def of_underlay(
         is_coming &= any(feature.name == VRFS for feature in clearance.approved(context))
         if is_coming or name in claim.leaves:
             yield name, Waiting(Reason.BASE_ROLLOUT, f"{name}: {vrf} is being set up")
-    is_carried_by_us = vrf and allocator.topology.fabric.spec.underlay == "Managed"
-    for leaf in sorted(claim.leaves, key=natural) if is_carried_by_us else ():
+    if allocator.topology.fabric.spec.underlay != "Managed":
+        return
+    # Without records, no job need ever have run there, so its VRF may never have been finished.
+    for port in () if allocator.needs_records else in_order(claim.ports & allocator.misplaced):
+        if (kept := allocator.numbering.of.get(port)) and kept.vrf not in ("", vrf):
+            problem = f"{port} stays in {kept.vrf}, which the fabric is not known to carry"
+            hint = _how_to_move(allocator)
+            yield port.switch, Refused(Reason.VRF_MOVE_PAUSED, f"{problem}; {hint}")
+    for leaf in sorted(claim.leaves, key=natural) if vrf else ():
         for name in _ways_out_if_none_carries(allocator, leaf, unfinished):
             yield name, Waiting(Reason.BASE_ROLLOUT, f"{name}: it is not known to carry {vrf}")
 
