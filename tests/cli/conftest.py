@@ -17,9 +17,9 @@ from tests.cli import forked
 RAILWRIGHT = Path(sys.executable).with_name("railwright")
 
 
-async def command(line, status=0):
+async def command(line, status=0, **timing):
     """Runs it as a process, so that servers in this one can answer."""
-    result = await asyncio.to_thread(forked.run, line.split())
+    result = await asyncio.to_thread(forked.run, line.split(), **timing)
     assert result.returncode == status, result.stdout + result.stderr
     return json.loads(result.stdout) if "-o json" in line else result.stdout + result.stderr
 

@@ -7,6 +7,7 @@ from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 
 from railwright.cli.main import app
+from railwright.executor import applying
 
 _STREAMS = {1: "stdout", 2: "stderr"}
 _context = multiprocessing.get_context("forkserver")
@@ -26,16 +27,18 @@ _context.set_forkserver_preload(
 )
 
 
-def run(words):
+def run(words, **timing):
+    """`timing` overrides fields of the executor's `Timing`."""
     with TemporaryDirectory() as folder:
-        process = _context.Process(target=_main, args=(words, dict(os.environ), folder))
+        process = _context.Process(target=_main, args=(words, dict(os.environ), folder, timing))
         process.start()
         process.join()
         output = (Path(folder, name).read_text() for name in _STREAMS.values())
         return CompletedProcess(words, process.exitcode, *output)
 
 
-def _main(words, environment, folder):
+def _main(words, environment, folder, timing):
+    vars(applying.TIMING).update(timing)
     os.environ.clear()
     os.environ.update(environment)
     for descriptor, name in _STREAMS.items():

@@ -135,7 +135,8 @@ def booted(documents, configs):
 
 async def run(twins, line, *more, status=0):
     write(Path("site.yaml"), [*twins.manifests, *more])
-    return await command(f"{line} -f site.yaml", status)
+    # These twins apply a control-plane ACL at once, so there is nothing to wait for.
+    return await command(f"{line} -f site.yaml", status, control_plane=0)
 
 
 def state_of(twins):
