@@ -2,13 +2,14 @@
 
 import os
 from collections import Counter
-from itertools import product
+from itertools import count, product
 
 import pytest
 
 from railwright.configdb.facts import Interfaces
 from railwright.isolation.vrf import members
 from railwright.isolation.vrf.interfaces import Progress
+from railwright.lab.twin.layer3.pipeline import Pipeline
 from railwright.planner.planner import Planner
 from railwright.planner.ports import moves, offsets
 from railwright.planner.ports.numbering import Numbering
@@ -120,7 +121,7 @@ def test_invariants_hold_after_every_move_and_the_fabric_converges(fabric):
 
 def simulate_until_broken(fabric, first_seed=0):
     """A first seed that breaks early only saves time."""
-    for seed in range(first_seed, first_seed + 20):
+    for seed in range(first_seed, first_seed + 60):
         simulate(fabric, seed)
 
 
@@ -159,10 +160,13 @@ def as_configured(twin):
 def test_it_fails_without_the_wait_for_the_router_interface(monkeypatch):
     trusts_config_db(monkeypatch, when_removed=True)
     with pytest.raises(AssertionError, match=r"invariant|never converged"):
-        simulate_until_broken(OVERLAPPING)
+        simulate_until_broken(OVERLAPPING, 9)
 
 
 def test_it_fails_if_a_job_starts_before_the_move_is_read_back(monkeypatch):
+    """It takes an interface that lags behind its permit, so those daemons are slowed."""
+    step, turns = Pipeline.step, count()
+    monkeypatch.setattr(Pipeline, "step", lambda daemons: next(turns) % 20 == 0 and step(daemons))
     trusts_config_db(monkeypatch, when_removed=False)
     with pytest.raises(Broken, match="invariant 2"):
         simulate_until_broken(OVERLAPPING)
@@ -189,7 +193,7 @@ def test_it_fails_if_a_tenant_may_have_one_address_on_two_ports(monkeypatch):
 def test_it_fails_if_a_vrf_passes_to_another_tenant_at_once(monkeypatch):
     monkeypatch.setattr(Numbering, "is_clear", lambda *_: True)
     with pytest.raises(Broken, match="invariant 1"):
-        simulate_until_broken("External, VRFs swapped and renamed")
+        simulate_until_broken("External, VRFs swapped and renamed", 4)
 
 
 def test_it_fails_if_running_jobs_move_without_consent(monkeypatch):
