@@ -14,6 +14,7 @@ from railwright.planner.approval import Approval, Risk
 from railwright.planner.context import SwitchContext
 from railwright.planner.model import Change, Condition, Observed, Record, SavedState, Unknown
 from railwright.planner.ports.allocator import PortAllocator
+from railwright.planner.ports.vrf_choice import ports_that_may_now_move
 from railwright.planner.rollout.backlog import Backlog
 from railwright.planner.rollout.partners import available_paths
 from railwright.planner.rollout.state import RolloutState
@@ -301,7 +302,7 @@ class Planner:
         view.follow(self.topology)
         ports = self.configs.update(switch, view) | self.allocator.observe(switch)
         self.allocator.references.vrfs.set_unfinished(switch, self.configs[switch].unfinished_vrfs)
-        ports |= self.allocator.ports_that_may_now_move()
+        ports |= ports_that_may_now_move(self.allocator)
         self.rollout_state.expire_approval(switch, self.configs[switch].features)
         self.backlog.outdate(switch)
         return ports

@@ -9,6 +9,7 @@ import pytest
 from railwright.configdb.facts import Interfaces
 from railwright.isolation.vrf import members
 from railwright.isolation.vrf.interfaces import Progress
+from railwright.isolation.vrf.locator import Locator
 from railwright.lab.twin.layer3.pipeline import Pipeline
 from railwright.planner.planner import Planner
 from railwright.planner.ports import moves, offsets
@@ -126,13 +127,13 @@ def simulate_until_broken(fabric, first_seed=0):
 
 
 def trusts_config_db(monkeypatch, *, when_removed):
-    progress = members._Locator._progress
+    progress = Locator._progress
 
     def trusting(locator, name, configured):
         is_trusted = (configured is None) == when_removed
         return Progress.DONE if is_trusted else progress(locator, name, configured)
 
-    monkeypatch.setattr(members._Locator, "_progress", trusting)
+    monkeypatch.setattr(Locator, "_progress", trusting)
 
 
 @pytest.mark.parametrize(

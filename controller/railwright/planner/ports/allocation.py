@@ -99,14 +99,15 @@ class PortAllocation:
             # A job may be running on it, unless two ports agree that the host is someone else's.
             ports = (port, *self.lldp.swapped_with(port))
             return not all(self._is_claimed_by(owner, p) for p in ports)
-        running = filter(None, map(self.released.get, self._users(port)))
+        running = filter(None, map(self.released.get, self.users(port)))
         return not any(theirs == owner and port in ports for theirs, ports in running)
 
-    def _users(self, port: PortId) -> list[str]:
+    def users(self, port: PortId) -> list[str]:
+        """Returns the claims on a port, except the idle owner's."""
         return [key for key in self.claimants[port] if self.claims[key].standing != "Idle"]
 
     def _is_claimed_by(self, owner: str, port: PortId) -> bool:
-        return any(self.claims[key].owner == owner for key in self._users(port))
+        return any(self.claims[key].owner == owner for key in self.users(port))
 
     def unclaimed_by(self, owner: str, ports: Iterable[PortId]) -> list[PortId]:
         """Returns the other ports of their interfaces that the owner neither has nor has named."""

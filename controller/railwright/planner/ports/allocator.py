@@ -10,11 +10,11 @@ from collections.abc import Iterator, Mapping, Set
 
 from railwright.api.reasons import Reason
 from railwright.common.text import listed
-from railwright.configdb.config import Key
 from railwright.isolation.reach import Reach
 from railwright.planner.model import Condition, Record, Refused, Waiting
 from railwright.planner.ports import offsets
 from railwright.planner.ports.allocation import PortAllocation
+from railwright.planner.ports.vrf_choice import choose_vrf
 from railwright.topology.cabling import PortId
 from railwright.topology.changes import Changes
 from railwright.topology.claims import Claim
@@ -196,60 +196,10 @@ class PortAllocator(PortAllocation):
             yield from filter(None, (old, owner))
         (self._unusable.add if owner and not is_usable else self._unusable.discard)(port)
         self.assigned.put(port, owner)
-        self.misplaced.discard(port)
-        vrf = self._vrf_due(owner, port) if owner else ""
-        keeps = self._keeps_addresses(port)
-        if owner and (in_use := self._vrf_in_use(owner, port, unless=vrf)) is not None:
-            self.misplaced.add(port)
-            if not (self.may_interrupt_jobs() and self._can_move(owner)):
-                vrf, keeps = in_use, True
-        if self.numbering.put(port, owner, vrf, keeps=keeps):
+        vrf, stays = choose_vrf(self, owner, port)
+        if self.numbering.put(port, owner, vrf, keeps=stays or self._keeps_addresses(port)):
             for ownership in (self.assigned, self._admitted, self.granted):
                 ownership.renumbered(port)
-
-    def _can_move(self, owner: str) -> bool:
-        """Whether the owner's VRF is there to take its ports, so that a move cuts them briefly."""
-        if owner not in self.movable:
-            vrf = self.topology.vrf_of(owner)
-            claims = (claim for claim in self.claims.values() if claim.owner == owner)
-            views = (self.views.get(leaf) for claim in claims for leaf in claim.leaves)
-            self.movable[owner] = not vrf or (
-                not self.references.vrfs.unfinished.at(vrf)
-                and all(view.has(Key("VRF", vrf)) for view in views if view)
-            )
-        return self.movable[owner]
-
-    def ports_that_may_now_move(self) -> set[PortId]:
-        """Returns the ports to refresh after a read that may have completed a VRF."""
-        waiting = [owner for owner, can_move in self.movable.items() if not can_move]
-        for owner in waiting:
-            del self.movable[owner]
-        ready = set(filter(self._can_move, waiting))
-        return {p for p in self.misplaced if self.assigned.owner_of[p] in ready} if ready else set()
-
-    def _vrf_due(self, owner: str, port: PortId) -> str:
-        view = self.views.get(port.switch) if self.topology.keeps_vrfs_as_found else None
-        if view and (one := view.vrfs.on_port.get(port.name)):
-            return one.found_in if view.vrfs.owner_of(one.found_in) == owner else ""
-        return self.topology.vrf_of(owner)
-
-    def _vrf_in_use(self, owner: str, port: PortId, *, unless: str) -> str | None:
-        """Returns the VRF in which running work may be using a port, with "" for no tenant's.
-
-        That takes a permit that works there, or else a leaf that drops nothing yet.
-        """
-        view = self.views.get(port.switch)
-        one = view.vrfs.on_port.get(port.name) if view else None
-        if not (view and one) or one.vrf in (None, unless) or port.name in view.vrfs.exposed:
-            return None
-        is_anothers = one.vrf and view.vrfs.owner_of(one.vrf) != owner
-        if is_anothers and self.topology.mode_of(port.switch) != "Enforce":
-            return None  # It stays there in any case.
-        is_permitted = self.has_vrf_permit(owner, port) if one.vrf else self.holds(owner, port)
-        if not is_permitted and view.isolation.is_filtering:
-            return None
-        keys = (key for key in self._users(port) if self.claims[key].owner == owner)
-        return None if all(map(self.is_unstarted, keys)) else one.vrf
 
     def _keeps_addresses(self, port: PortId) -> bool:
         claims = (self.claims[key] for key in self.claimants[port])
