@@ -4,9 +4,9 @@ from functools import cache
 
 import pytest
 
+from railwright.topology.claims import Claim
 from railwright.verify.proof import verify
 from tests.fabrics import (
-    claim,
     clos,
     host_channels,
     host_vlans,
@@ -51,8 +51,15 @@ def test_what_is_rendered_is_proved(form):
     assert {warning.kind for warning in found.warnings} <= {"Oversubscribed"}
 
 
-@pytest.mark.parametrize("dress", [with_prefixes, with_vrfs])
-@pytest.mark.parametrize("form", ["uplink channels", "channels in VLANs", "tagged channels"])
+@pytest.mark.parametrize(
+    ("form", "dress"),
+    [
+        ("uplink channels", with_prefixes),  # With ACLs, only a routed host port takes a prefix.
+        ("uplink channels", with_vrfs),
+        ("channels in VLANs", with_vrfs),
+        ("tagged channels", with_vrfs),
+    ],
+)
 def test_so_it_is_with_a_prefix_or_in_vrfs(form, dress):
     assert [*map(str, proof(fabric(form, dress)).findings)] == []
 
@@ -127,8 +134,9 @@ def test_a_vlan_is_proved_only_while_it_has_one_owner_or_none(other):
     assert any(
         "on leaf-1-0, unowned hosts of one VLAN" in e for e in proof((inputs, configs)).exceptions
     )
-    claims = claims | {"red/a": claim(topology, "red", [0, 1, 4])}
-    claims |= {"c": claim(topology, other, [5])} if other else {}
+    last = frozenset(topology.nodes["n5"])
+    claims = claims | {"red/a": Claim("red", claims["red/a"].ports - last)}
+    claims |= {"c": Claim(other, last)} if other else {}
     findings = verify(topology, claims, configs).findings
     assert_found(findings, "SharedInterface", B, f"has ports of {other or 'no owner'}, red")
 
