@@ -1,5 +1,7 @@
 """The VRF back end under the operator, with pods at the start gate."""
 
+import re
+
 import pytest
 
 from railwright.common.errors import UserError
@@ -58,8 +60,15 @@ async def test_a_running_job_changes_back_end_only_once_that_is_approved(site):
     await site.expect_running_pods("blue", 1)
     assert (vrf_of(site, A), vrf_of(site, A, "Ethernet4")) == ("", "VrfBlue")
 
-    plan = condition(await site.get("Switch", A))["message"].rpartition(" ")[2]
-    await site.patch("Fabric", "f", {"revocation": {"approve": plan}})
+    plans = []
+
+    async def is_offered():
+        message = condition(await site.get("Switch", A))["message"]
+        plans.extend(re.findall(r"set revocation.approve to (\w+)", message))
+        return bool(plans)
+
+    await eventually(is_offered)
+    await site.patch("Fabric", "f", {"revocation": {"approve": plans[0]}})
 
     async def places():
         return vrf_of(site, A), vrf_of(site, B)

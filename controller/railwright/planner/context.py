@@ -94,7 +94,10 @@ class SwitchContext:
         is_bound = not self.binding
         step = self.view.isolation.next_step(self.topology, self.allocator, is_bound=is_bound)
         add_address_edits(step, self.allocator, self.view)
-        add_moves(step, self.allocator, self.view)
+        state, disruptive = self.rollout_state, (f for f in self.compiled.features if f.disruptive)
+        is_approved = (state.covers(self.switch, feature) for feature in disruptive)
+        interrupts_jobs = state.interrupts_jobs and any(is_approved)
+        add_moves(step, self.allocator, self.view, interrupts_jobs=interrupts_jobs)
         return step
 
     @cached_property

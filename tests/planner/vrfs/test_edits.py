@@ -2,9 +2,10 @@
 
 import pytest
 
+from railwright.planner.approval import Risk
 from railwright.planner.model import Unknown
 from railwright.planner.static.compiled import Goal
-from tests.fabrics import claim, clos, host_channels, spec_of
+from tests.fabrics import claim, clos, host_channels, host_vlans, spec_of
 from tests.planner.rig import Rig
 from tests.planner.samples import BLUE, RED, with_sites_vrfs, with_vrfs
 from tests.planner.vrfs.site import A, B, enforcing, external, places, site_configs
@@ -39,6 +40,31 @@ def test_an_interface_that_is_no_longer_a_hosts_leaves_and_cuts_no_other(form, e
     while rig.round():
         assert rig.reason("job") == "Isolated"
     assert rig.planner.views[A].vrfs.reported.vrfs[name] == ""
+
+
+def test_a_port_that_is_declared_out_of_its_vlan_keeps_its_permit_until_that_may_be_cut():
+    def edition():
+        return with_vrfs(host_vlans(clos(2, rails=1, per_leaf=2)))
+
+    rig = Rig(edition())
+    rig.converge()
+    before = running(rig, [0, 1]).rules(A)
+    first = spec_of(documents := edition(), A)["ports"][0]
+    del first["interface"]
+    first["addresses"] = ["10.130.0.0/31"]
+    rig.update_topology(documents)
+    rig.accept(Risk.DISRUPTION)
+    rig.converge()
+    assert before <= rig.rules(A)
+    assert rig.planner.switch_status(A).reason != "IsolationBroken"
+    assert "Vlan10|Ethernet0" in rig.configs[A]["VLAN_MEMBER"]
+
+    rig.accept(Risk.INTERRUPT_JOBS)
+    start = len(rig.sent)
+    rig.converge()
+    (change, *_) = (change for change in rig.sent[start:] if change.stage == "underlay")
+    assert "Ethernet0" not in str(change.before["ACL_RULE"])
+    assert places(rig, A)[0] == "VrfRed"
 
 
 def test_a_port_that_has_been_dropped_is_the_sites_again():

@@ -40,6 +40,9 @@ class VrfMembers:
         another thread may be compiling."""
         self.exposed: dict[str, Reference] = {}
         """The ports that are outside an owner's VRF, each with a permit that relies on it."""
+        self.redeclared: dict[str, tuple[str, Reference]] = {}
+        """The permitted ports that are in their VRF by another interface than their Switch now
+        declares, each with that VRF and the permit."""
         self.leftovers: list[Key] = []
         """The return routes' entries that a Set cut short has left without their interface."""
         self._sent: dict[str, set[str]] = {}
@@ -162,12 +165,7 @@ class VrfMembers:
         self._update_history(
             topology, may_forget=is_known and self.is_readable, is_used=bool(permits)
         )
-        self.exposed = {
-            port: permit
-            for permit in permits
-            for port in permit.ports
-            if not self._is_confined(port, permit.owner)
-        }
+        self._check_permits(config, permits)
         self.as_if_outside = {
             key: one.own.get(key)
             for one in self.interfaces.values()
@@ -175,8 +173,21 @@ class VrfMembers:
             if one.own.get(key) != one.present.get(key)
         }
 
-    def _is_confined(self, port: str, owner: str) -> bool:
-        one = self.on_port.get(port)
+    def _check_permits(self, config: Config, permits: Collection[Reference]) -> None:
+        self.exposed, self.redeclared = {}, {}
+        for permit in permits:
+            for port in permit.ports:
+                if self._is_confined(self.on_port.get(port), permit.owner):
+                    continue
+                above = [name for name, own in ports_under(config).items() if port in own]
+                routed = [n for n in (port, *above) if lookup(config, interface_key(n)) is not None]
+                one = self.interfaces.get(routed[0]) if len(routed) == 1 else None
+                if one and one.vrf and self._is_confined(one, permit.owner):
+                    self.redeclared[port] = one.vrf, permit
+                else:
+                    self.exposed[port] = permit
+
+    def _is_confined(self, one: HostInterface | None, owner: str) -> bool:
         if not one or one.progress == Progress.WRONG or one.pinned_by or one.is_flushing:
             return False
         return one.vrf is None or self.owner_of(one.vrf) == owner
@@ -188,7 +199,9 @@ class VrfMembers:
             ports[port.routed_by].append(port.name)
         dropped = sorted(self.history.interfaces - ports.keys())
         under = ports_under(config) if dropped else {}
-        return {name: under.get(name, [name]) for name in dropped} | ports
+        hosts = {port for own in ports.values() for port in own}
+        left = {name: [p for p in under.get(name, ()) if p not in hosts] for name in dropped}
+        return {name: own or [name] for name, own in left.items()} | ports
 
     def _learn_vrfs(
         self,

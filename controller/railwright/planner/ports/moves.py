@@ -20,8 +20,12 @@ from railwright.planner.switches.view import SwitchView
 from railwright.topology.cabling import PortId
 
 
-def add_moves(step: LeafStep, allocator: PortAllocator, view: SwitchView) -> None:
-    for permit in view.vrfs.exposed.values():
+def add_moves(
+    step: LeafStep, allocator: PortAllocator, view: SwitchView, *, interrupts_jobs: bool
+) -> None:
+    """With `interrupts_jobs`, a port that is to change its form loses its permit for that."""
+    redeclared = view.vrfs.redeclared.values() if interrupts_jobs else ()
+    for permit in (*view.vrfs.exposed.values(), *(permit for _, permit in redeclared)):
         if view.has(key := Key("ACL_RULE", permit.name)):
             step.permits[key] = None
     step.permits |= dict.fromkeys(view.vrfs.leftovers)

@@ -76,8 +76,8 @@ def _awaited_jobs(context: SwitchContext, feature: FeatureChange) -> set[str]:
 def _vrfs_in_the_way(context: SwitchContext, feature: FeatureChange) -> set[str]:
     """Returns the VRFs that hosts must leave first, whatever is approved.
 
-    The change was compiled as if no host were in one, so it would remove it from under them, or
-    write a host's interface without its `vrf_name`.
+    The change was compiled as if no host were in one, so it would remove it from under them, write
+    a host's interface without its `vrf_name`, or take a port out of it with its permit in place.
     """
     in_use = context.allocator.references.vrfs.in_use
     if not in_use or context.is_unmanaging:
@@ -86,7 +86,9 @@ def _vrfs_in_the_way(context: SwitchContext, feature: FeatureChange) -> set[str]
         key.name for key, entry in feature.edits.items() if key.table == "VRF" and entry is None
     )
     edited = (one for one in context.view.vrfs.interfaces.values() if one.key in feature.edits)
-    return {*filter(in_use.at, removed), *(vrf for one in edited for vrf in one.possible)}
+    found = {*filter(in_use.at, removed), *(vrf for one in edited for vrf in one.possible)}
+    redeclared = context.view.vrfs.redeclared.values() if feature.disruptive else ()
+    return found.union(vrf for vrf, _ in redeclared)
 
 
 def partner_down(
