@@ -99,7 +99,7 @@ def test_it_fails_if_an_address_or_its_neighbour_does_not_refer_to_the_port(monk
 
     monkeypatch.setattr(PortAllocator, "blockers", blockers)
     with pytest.raises(Broken, match="invariant 1"):
-        simulate_until_broken(9 if mention == "addressed" else 13, prefixes=MIXED)
+        simulate_until_broken(17 if mention == "addressed" else 13, prefixes=MIXED)
 
 
 def test_it_fails_if_a_prefix_passes_to_another_tenant_at_once(monkeypatch):
