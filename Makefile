@@ -7,8 +7,7 @@ INSTALL := $(INSTALLER) --quiet --constraint constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo packets packet-tools kubelets kubelet-tools bench test test-live test-packets \
-	test-kubelets test-slurm test-labs test-core lab-tools lint docs generate check-generated \
-	golden constraints
+	test-kubelets test-slurm test-core lab-tools lint docs generate check-generated golden constraints
 
 install: .venv/installed
 
@@ -36,14 +35,11 @@ CORE_TESTS := $(addprefix tests/,compiler configdb counters design diagnose gold
 
 # Tests with servers often wait, and have deadlines. The core's have neither, so they fill the gaps.
 test: .venv/installed-dev
-	@$(MAKE) --no-print-directory --jobs 3 --keep-going test-live test-labs test-core
-
-test-labs: .venv/installed-dev
-	@$(MAKE) --no-print-directory --jobs 1 --keep-going test-packets test-kubelets test-slurm
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-live test-packets test-kubelets \
+		test-slurm test-core
 
 test-live: .venv/installed-dev
-	$(PYTEST) --numprocesses $$(($$(nproc) + 1)) \
-		$(addprefix --ignore ,$(CORE_TESTS) tests/lab/packets tests/lab/kubelets tests/lab/slurm)
+	$(PYTEST) $(addprefix --ignore ,$(CORE_TESTS) tests/lab/packets tests/lab/kubelets tests/lab/slurm)
 
 # Each in one process, since its tests share their labs.
 test-packets test-kubelets test-slurm: test-%: .venv/installed-dev lab-tools
