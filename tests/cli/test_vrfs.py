@@ -1,17 +1,24 @@
 """The VRF back end from the command line, over gNMI."""
 
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 import pytest
 
 from railwright.cli.unmanage import UnmanageCommand
 from railwright.common.errors import UserError
+from railwright.executor import applying
 from railwright.lab.twin_fabric.boot import running_twins
 from tests.cli.test_pruning import Lab, without
 from tests.fabrics import intent, load, spec_of
 from tests.planner.samples import RED
 from tests.planner.simulation import interfaces
 from tests.planner.vrfs.site import A, external, site_configs
+
+
+@pytest.fixture(autouse=True)
+def no_wait_for_caclmgrd(monkeypatch):
+    monkeypatch.setattr(applying, "TIMING", replace(applying.TIMING, control_plane=0))
 
 
 @asynccontextmanager

@@ -22,8 +22,8 @@ from railwright.lab.packets.packet import ROCE_PORT, Arrival
 MESSAGE_BYTES, MESSAGES = 4096, 16
 _FIRST_PORT, _FIRST_TABLE = 18515, 1000
 _GATEWAYS = {4: "169.254.0.1", 6: "fe80::1"}
-_ACK_TIMEOUT = 15
-"""The exponent in 4 µs * 2**n, which makes 134 ms."""
+_ACK_TIMEOUT = 16
+"""The exponent in 4 µs * 2**n, which makes 268 ms. An emulated guest on a busy core is slow."""
 _MOST_RETRIES = 7
 _AT_ONCE = 4
 _LISTENING = "0A"
