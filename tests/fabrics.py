@@ -286,3 +286,17 @@ def sub_interfaces(documents, peer="node"):
         link = port.get("portChannel", port["name"]).replace("PortChannel", "Po")
         port["interface"] = f"{link}.100"
     return documents
+
+
+FORMS = {
+    "unnumbered": unnumbered,
+    "uplink channels": uplink_channels,
+    "unnumbered channels": lambda documents: unnumbered(uplink_channels(documents)),
+    "tagged uplinks": lambda documents: sub_interfaces(documents, "switch"),
+    "host channels": host_channels,
+    "host VLANs": host_vlans,
+    "channels in VLANs": lambda documents: host_vlans(host_channels(documents)),
+    "tagged hosts": sub_interfaces,
+    "tagged channels": lambda documents: sub_interfaces(host_channels(documents)),
+}
+"""Each form of link, as a function that gives a fabric's documents that form."""

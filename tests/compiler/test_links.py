@@ -5,6 +5,7 @@ import pytest
 from railwright.compiler.registry import compile_static
 from railwright.planner.render import Unrenderable
 from tests.fabrics import (
+    FORMS,
     clos,
     host_channels,
     host_vlans,
@@ -18,17 +19,6 @@ from tests.fabrics import (
 from tests.sites import MACSEC, secret, sites
 from tests.yang import models
 
-FORMS = {
-    "unnumbered": unnumbered,
-    "uplink channels": uplink_channels,
-    "unnumbered channels": lambda documents: unnumbered(uplink_channels(documents)),
-    "tagged uplinks": lambda documents: sub_interfaces(documents, "switch"),
-    "host channels": host_channels,
-    "host VLANs": host_vlans,
-    "channels in VLANs": lambda documents: host_vlans(host_channels(documents)),
-    "tagged hosts": sub_interfaces,
-    "tagged channels": lambda documents: sub_interfaces(host_channels(documents)),
-}
 LEAF = "leaf-0-0"
 
 

@@ -15,8 +15,8 @@ from railwright.planner.stages import BIND
 from railwright.planner.static.compiled import Goal
 from railwright.planner.static.reversal import Undo
 from railwright.planner.switches.paths import Path, paths_of
-from tests.compiler.test_links import FORMS
 from tests.fabrics import (
+    FORMS,
     claim,
     clos,
     host_channels,

@@ -7,31 +7,18 @@ import pytest
 from railwright.topology.claims import Claim
 from railwright.verify.proof import verify
 from tests.fabrics import (
+    FORMS,
     clos,
-    host_channels,
-    host_vlans,
     intent,
     load,
     rendered,
     spec_of,
-    sub_interfaces,
     unnumbered,
     uplink_channels,
 )
 from tests.planner.samples import with_prefixes, with_vrfs
 from tests.verify.vrf_fabrics import SPINE, A, B, assert_found, proof
 
-FORMS = {
-    "unnumbered": unnumbered,
-    "uplink channels": uplink_channels,
-    "unnumbered channels": lambda documents: unnumbered(uplink_channels(documents)),
-    "tagged uplinks": lambda documents: sub_interfaces(documents, "switch"),
-    "host channels": host_channels,
-    "host VLANs": host_vlans,
-    "channels in VLANs": lambda documents: host_vlans(host_channels(documents)),
-    "tagged hosts": sub_interfaces,
-    "tagged channels": lambda documents: sub_interfaces(host_channels(documents)),
-}
 JOBS = [intent("red/a", [0, 1, 4, 5]), intent("blue/b", [2, 3])]
 PREFIX = "10.200.0.0/16"
 UP, DOWN = {"admin_status": "up"}, {"admin_status": "down"}

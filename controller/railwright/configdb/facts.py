@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from railwright.api.scalars import RELEASES
 from railwright.configdb.config import Config, entries
-from railwright.configdb.interfaces import ROUTED, VRF_NAME
+from railwright.configdb.interfaces import ROUTED, vrf_in
 
 DEFAULT_ROUTER = "default"
 """Stands for the ID of the default VRF's virtual router."""
@@ -58,7 +58,7 @@ class Interfaces:
     @classmethod
     def at_rest(cls, config: Config) -> "Interfaces":
         found = {key.name: entry for key, entry in entries(config, *ROUTED)}
-        vrfs = {name: str(e.get(VRF_NAME, "")) for name, e in found.items() if "|" not in name}
+        vrfs = {name: vrf_in(e) for name, e in found.items() if "|" not in name}
         routers = {name: vrf or DEFAULT_ROUTER for name, vrf in vrfs.items()}
         return cls(frozenset(found.keys() - vrfs.keys()), vrfs=vrfs, routers=routers)
 

@@ -7,7 +7,7 @@ channel or VLAN is a group: it also has an entry of its own, and one for each me
 import re
 from collections import defaultdict
 
-from railwright.configdb.config import Config, Key, entries
+from railwright.configdb.config import Config, Entry, Key, entries
 
 VRF_NAME = "vrf_name"
 """The field that binds an interface to a VRF. SONiC reads it only when the interface is added."""
@@ -33,6 +33,16 @@ def interface_key(interface: str, address: str = "") -> Key:
     else:
         table = "VLAN_INTERFACE" if is_vlan(interface) else "INTERFACE"
     return Key(table, f"{interface}|{address}" if address else interface)
+
+
+def vrf_in(entry: Entry | None) -> str:
+    """Returns the VRF that an interface's own entry names, or "" for the default one."""
+    return str((entry or {}).get(VRF_NAME, ""))
+
+
+def short_form(name: str) -> str:
+    """Returns a sub-interface's name as in `Eth8.100` or `Po1.100`."""
+    return name.replace("Ethernet", "Eth").replace("PortChannel", "Po")
 
 
 def group_key(name: str) -> Key:

@@ -1,7 +1,7 @@
 """Which entries of CONFIG_DB are in a VRF, and which VRFs are Railwright's."""
 
 from railwright.configdb.config import OURS, Config, Edits, Entry, Key, lookup
-from railwright.configdb.interfaces import ROUTED, VRF_NAME
+from railwright.configdb.interfaces import ROUTED, short_form, vrf_in
 
 VRFS, ROUTERS = "VRF", "BGP_GLOBALS"
 SESSIONS = ("BGP_NEIGHBOR", "BGP_NEIGHBOR_AF")
@@ -36,7 +36,7 @@ def removed_vrfs(edits: Edits) -> set[str]:
 def vrf_of(config: Config, key: Key) -> str:
     """Returns the VRF that an entry is in, defines or marks, or "" for the default one."""
     if key.table in (*ROUTED, "LOOPBACK_INTERFACE"):
-        return str((lookup(config, Key(key.table, key.head)) or {}).get(VRF_NAME, ""))
+        return vrf_in(lookup(config, Key(key.table, key.head)))
     if is_vrf_marker(key):
         return key.name.removeprefix(_MARKER_PREFIX)
     names_it = key.table == VRFS or key.table.startswith(_KEYED_BY_VRF)
@@ -46,6 +46,4 @@ def vrf_of(config: Config, key: Key) -> str:
 def sub_interface_name(link: str, vlan: int) -> str:
     """Returns the long name, or SONiC's short one where that would not fit Linux's limit."""
     name = f"{link}.{vlan}"
-    if len(name) <= _LONGEST_NAME:
-        return name
-    return name.replace("Ethernet", "Eth").replace("PortChannel", "Po")
+    return name if len(name) <= _LONGEST_NAME else short_form(name)

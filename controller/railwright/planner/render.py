@@ -25,7 +25,7 @@ from railwright.isolation.prefixes import (
     without_tenant_addresses,
 )
 from railwright.isolation.reach import Reach
-from railwright.isolation.vrf.interfaces import tenant_entries
+from railwright.isolation.vrf.interfaces import lacks_vrf, tenant_entries
 from railwright.isolation.vrf.members import VrfMembers
 from railwright.planner.ports import offsets
 from railwright.topology.addresses import Span
@@ -147,9 +147,7 @@ class Rendered(Mapping[str, Config]):
 
     def _binding(self, port: PortId, vrf: str, config: Config) -> Edits:
         if port.switch in self._current and vrf not in config.get("VRF", ()):
-            hint = "add it to the switch, or correct the Tenant's vrf"
-            problem = f"it has no {vrf}, which an External underlay must provide; {hint}"
-            raise Unrenderable(f"{port.switch}:", problem)
+            raise Unrenderable(f"{port.switch}:", lacks_vrf(vrf))
         key = interface_key(self._topology.ports[port].routed_by)
         return merged(config, Key("VRF", vrf), {}) | merged(config, key, {VRF_NAME: vrf})
 

@@ -9,6 +9,7 @@ from collections.abc import Collection
 
 from railwright.configdb.config import Entry, Table
 from railwright.configdb.facts import DEFAULT_ROUTER
+from railwright.configdb.interfaces import short_form
 from railwright.sonic.switch import SwitchClient
 
 _ATTRIBUTE = "SAI_ROUTER_INTERFACE_ATTR_"
@@ -46,8 +47,7 @@ def _names_by_link(entry: Entry, links: dict[str, str], known: Collection[str]) 
     link, tag = links.get(_link(entry)), _get(entry, "OUTER_VLAN_ID")
     if not (link and tag):
         return [link] if link else []
-    short = link.replace("Ethernet", "Eth").replace("PortChannel", "Po")
-    spellings = [f"{link}.{tag}", f"{short}.{tag}"]
+    spellings = [f"{link}.{tag}", f"{short_form(link)}.{tag}"]
     return [name for name in spellings if name in known] or spellings
 
 

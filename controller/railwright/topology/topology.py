@@ -222,9 +222,8 @@ class Topology(Cabling):
     def move_hash(self) -> str:
         """The `revocation.approve` that lets running jobs' ports move to where they now belong."""
         places = sorted(f"{owner} {vrf}" for owner in self.vrfs if (vrf := self.vrf_of(owner)))
-        return hashlib.sha256(" ".join([self.fabric.metadata.uid, *places]).encode()).hexdigest()[
-            :16
-        ]
+        text = " ".join([self.fabric.metadata.uid, *places])
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     @cached_property
     def overlapping_owners(self) -> frozenset[str]:

@@ -72,6 +72,12 @@ class HostInterface:
         return {self.key: self.in_vrf(vrf)[self.key]}
 
 
+def lacks_vrf(vrf: str) -> str:
+    """Returns what to say of a leaf on which the site has not made a tenant's VRF."""
+    hint = "add it to the switch, or correct the Tenant's vrf"
+    return f"it has no {vrf}, which an External underlay must provide; {hint}"
+
+
 def interface_users(config: Config) -> dict[str, Key]:
     """Returns by interface a route or session of the site's that keeps its router interface."""
     routed = routed_subnets(config, ROUTED)

@@ -14,7 +14,7 @@ from railwright.configdb.config import (
     lookup,
 )
 from railwright.configdb.facts import DEFAULT_ROUTER, Interfaces
-from railwright.configdb.interfaces import ROUTED, VRF_NAME, interface_key
+from railwright.configdb.interfaces import ROUTED, VRF_NAME, interface_key, vrf_in
 from railwright.isolation.prefixes import subnet_in
 from railwright.isolation.vrf.history import VrfHistory
 from railwright.isolation.vrf.interfaces import HostInterface, Progress
@@ -22,10 +22,6 @@ from railwright.isolation.vrf.return_routes import found_return_routes
 from railwright.isolation.vrf.routers import Routers
 from railwright.topology.identity import memberships
 from railwright.topology.topology import Topology
-
-
-def vrf_in(entry: Entry) -> str:
-    return str(entry.get(VRF_NAME, ""))
 
 
 class Locator:
@@ -88,7 +84,7 @@ class Locator:
 
     def _found_in(self, key: Key) -> str:
         """Under a Managed underlay, the tenants' VRFs are Railwright's own."""
-        first = vrf_in(self._originals.get(key, lookup(self._config, key)) or NO_FIELDS)
+        first = vrf_in(self._originals.get(key, lookup(self._config, key)))
         is_there = first in self._vrfs and first in self._config.get("VRF", ())
         return first if is_there and not self._is_managed else ""
 
@@ -127,7 +123,7 @@ class Locator:
     def _unbound(self, key: Key, entry: Entry) -> Entry:
         """Returns the entry in the VRF that the site had it in, unless that is a tenant's."""
         entry = {field: value for field, value in entry.items() if field != VRF_NAME}
-        first = vrf_in(self._originals.get(key) or NO_FIELDS)
+        first = vrf_in(self._originals.get(key))
         is_sites = first not in self._vrfs and first in self._config.get("VRF", ())
         return entry | {VRF_NAME: first} if is_sites else entry
 

@@ -16,12 +16,12 @@ from railwright.configdb.config import (
     lookup,
 )
 from railwright.configdb.facts import Interfaces
-from railwright.configdb.interfaces import ROUTED, interface_key, ports_under
+from railwright.configdb.interfaces import ROUTED, interface_key, ports_under, vrf_in
 from railwright.isolation.backend import Reference
 from railwright.isolation.prefixes import subnet_in
 from railwright.isolation.vrf.history import UsedVrf, VrfHistory
 from railwright.isolation.vrf.interfaces import HostInterface, Progress
-from railwright.isolation.vrf.locator import Locator, vrf_in
+from railwright.isolation.vrf.locator import Locator
 from railwright.isolation.vrf.return_routes import NO_INTERFACE
 from railwright.topology.addresses import Span
 from railwright.topology.topology import Topology
@@ -219,7 +219,7 @@ class VrfMembers:
         unlisted = {name: ports[name][0] for name in ports.keys() - self.history.interfaces}
         for permit in permits:
             for key in (interface_key(n) for n, port in unlisted.items() if port in permit.ports):
-                if name := vrf_in(lookup(config, key) or NO_FIELDS):
+                if name := vrf_in(lookup(config, key)):
                     prefixes = frozenset(topology.prefixes.get(permit.owner, ()))
                     vrfs.setdefault(name, UsedVrf(permit.owner, prefixes))
         self.history = replace(self.history, vrfs=vrfs)

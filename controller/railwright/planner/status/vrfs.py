@@ -6,7 +6,7 @@ from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
 from railwright.configdb.config import Key, missing, natural
 from railwright.isolation.prefixes import declared_addressing
-from railwright.isolation.vrf.interfaces import HostInterface, Progress, tenant_entries
+from railwright.isolation.vrf.interfaces import HostInterface, Progress, lacks_vrf, tenant_entries
 from railwright.planner.context import SwitchContext, SwitchContexts
 from railwright.planner.model import Condition, Refused, Waiting
 from railwright.planner.ports.allocator import PortAllocator
@@ -120,10 +120,7 @@ def of_ports(
 def _lacking(context: SwitchContext, vrf: str) -> Condition:
     if context.topology.fabric.spec.underlay == "Managed":
         return Waiting(Reason.BASE_ROLLOUT, f"it has no {vrf} yet; see that Switch's status")
-    hint = "add it to the switch, or correct the Tenant's vrf"
-    return Refused(
-        Reason.NO_VRF, f"it has no {vrf}, which an External underlay must provide; {hint}"
-    )
+    return Refused(Reason.NO_VRF, lacks_vrf(vrf))
 
 
 def _moving(one: HostInterface, vrf: str) -> Condition:
